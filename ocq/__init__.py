@@ -1,0 +1,1 @@
+"""Estimate one class's share of a mixed sample from examples of that class alone."""

@@ -1,0 +1,1 @@
+"""Plots: tidy tables in, Axes out."""

@@ -1,0 +1,32 @@
+"""Running a study's independent tasks through joblib, with a progress bar."""
+
+from collections.abc import Callable, Sequence
+from typing import Any, TypeVar
+
+Result = TypeVar("Result")
+
+
+def run_tasks(
+    work: Callable[..., Result],
+    tasks: Sequence[tuple[Any, ...]],
+    *,
+    n_jobs: int | None,
+    progress: bool,
+    unit: str,
+) -> list[Result]:
+    """Return `work(*task)` for each task, in order, on the active joblib backend."""
+    from joblib import Parallel, delayed
+    from tqdm import tqdm
+
+    results = Parallel(n_jobs=n_jobs, return_as="generator")(
+        delayed(_on_one_thread)(work, task) for task in tasks
+    )
+    return list(tqdm(results, total=len(tasks), unit=unit, disable=not progress, leave=False))
+
+
+def _on_one_thread(work: Callable[..., Result], task: tuple[Any, ...]) -> Result:
+    """BLAS rounds differently with the thread count, which would tie results to `n_jobs`."""
+    from threadpoolctl import threadpool_limits
+
+    with threadpool_limits(1):
+        return work(*task)
