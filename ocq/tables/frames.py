@@ -1,0 +1,121 @@
+"""Any kind of table as a pandas DataFrame, and its columns by name."""
+
+import os
+from collections.abc import Hashable, Iterator, Mapping, Sequence
+
+import numpy as np
+import pandas as pd
+
+from ocq.types import Table
+
+
+def as_frame(table: Table, name: str) -> pd.DataFrame:
+    """Return the table as a DataFrame, which may share its memory; 1-D input is one column."""
+    if isinstance(table, pd.DataFrame):
+        return table
+    if isinstance(table, str | bytes | os.PathLike):
+        raise TypeError(f"{name} must be a table, not a file name. Read it with pd.read_csv.")
+    library = type(table).__module__.partition(".")[0]
+    if library == "dask" or isinstance(table, Iterator):
+        raise TypeError(f"{name} must be one table in memory; only quantify's sample may stream.")
+    if library == "scipy":
+        raise TypeError(f"{name} is a sparse matrix. Pass {name}.toarray().")
+    if library == "polars":
+        table = _from_polars(table, name)
+    elif library == "pyarrow":
+        table = table.to_pandas()
+    elif not (hasattr(table, "__array__") or isinstance(table, Sequence | Mapping)):
+        raise TypeError(f"{name} must be a table, an array or a list, not {type(table).__name__}.")
+    elif library not in ("builtins", "numpy", "pandas") and hasattr(table, "__array__"):
+        table = np.asarray(table)
+    if isinstance(table, list | tuple):
+        _check_rows(table, name)
+    if getattr(table, "ndim", 1) not in (1, 2):
+        raise ValueError(f"{name} must have 1 or 2 dimensions, not {table.ndim}.")
+    return pd.DataFrame(table, copy=False)
+
+
+def _from_polars(table: Table, name: str) -> Table:
+    # Column by column, because to_pandas needs pyarrow, which Polars users may not have.
+    if hasattr(table, "collect"):
+        raise TypeError(f"{name} is a lazy Polars frame. Pass {name}.collect().")
+    if hasattr(table, "get_columns"):
+        return pd.DataFrame({part.name: _from_polars(part, name) for part in table.get_columns()})
+    kind = "category" if str(table.dtype).startswith(("Categorical", "Enum")) else None
+    return pd.Series(table.to_numpy(), name=table.name or None, dtype=kind)
+
+
+def _check_rows(rows: Sequence[Table], name: str) -> None:
+    if rows and getattr(rows[0], "ndim", 0) > 1:
+        raise TypeError(f"{name} is a list of tables. Join them, or pass iter({name}) to stream.")
+    lengths = {len(row) for row in rows if isinstance(row, list | tuple | np.ndarray)}
+    if len(lengths) > 1:
+        raise ValueError(f"The rows of {name} differ in length: {min(lengths)} to {max(lengths)}.")
+
+
+def has_names(frame: pd.DataFrame) -> bool:
+    """Whether the columns carry names, rather than the positions that pandas fills in."""
+    labels = frame.columns
+    return not (labels.dtype.kind == "i" and labels.equals(pd.RangeIndex(len(labels))))
+
+
+def fold_text(text: object) -> str:
+    """Return text as it compares once case and padding are set aside."""
+    return " ".join(str(text).split()).casefold()
+
+
+def find_column(frame: pd.DataFrame, label: Hashable, name: str) -> int:
+    """Return the position of the one column that answers to `label`."""
+    return find_columns(frame, [label], name)[0]
+
+
+def find_columns(
+    frame: pd.DataFrame, labels: Sequence[Hashable], name: str, known: Sequence[Hashable] = ()
+) -> list[int]:
+    """Return the position of each label. Look-alikes that are `known` are columns of their own."""
+    present = frame.columns.tolist()
+    positions: dict[str, list[int]] = {}
+    for position, label in enumerate(present):
+        positions.setdefault(fold_text(label), []).append(position)
+    distinct = {*known, *labels}
+    found = []
+    for label in labels:
+        key = fold_text(label)
+        # read_csv renames the second of two equal headers to "name.1".
+        rivals = positions.get(key, [])
+        rivals = rivals + positions.get(f"{key}.1", []) if rivals else rivals
+        matches = [at for at in rivals if present[at] == label or present[at] not in distinct]
+        if len(matches) > 1:
+            raise ValueError(
+                f"Column {label!r} is ambiguous in {name}, which has "
+                f"{listed([present[at] for at in matches])}. Rename or drop all but one."
+            )
+        if not matches:
+            raise ValueError(
+                f"Column {label!r} is missing from {name}, which has {listed(present)}. "
+                f"{_remedy_for_missing(present)}"
+            )
+        found.append(matches[0])
+    return found
+
+
+def _remedy_for_missing(present: Sequence[Hashable]) -> str:
+    if pd.to_numeric(pd.Series(present, dtype=str), errors="coerce").notna().mean() > 0.5:
+        return "If the file has no header, use pd.read_csv(..., header=None, names=[...])."
+    return "Add or rename it, or choose the features with ocq.fit(..., columns=[...])."
+
+
+def listed(values: Sequence[object], most: int = 8) -> str:
+    """Return the first few values, quoted, for an error message."""
+    shown = ", ".join(repr(value)[:60] for value in values[:most]) or "none"
+    return shown + (f" and {len(values) - most:,} more" if len(values) > most else "")
+
+
+def row_values(values: Table, table: Table) -> pd.Series:
+    """Return one value for each row: by label if both carry the same labels, else in order."""
+    if not isinstance(values, pd.Series):
+        return as_frame(values, "A list of keys").iloc[:, 0].rename(getattr(values, "name", None))
+    labelled = isinstance(table, pd.DataFrame | pd.Series) and values.index.is_unique
+    if labelled and table.index.isin(values.index).all():
+        values = values.reindex(table.index)
+    return values.reset_index(drop=True)

@@ -1,0 +1,61 @@
+"""Spotting columns that say which row this is, or when, rather than what it is like.
+
+Such a column tells the labelled rows from the sample perfectly, and so drives the share to 0.
+"""
+
+import re
+from collections.abc import Hashable
+
+import numpy as np
+import pandas as pd
+
+from ocq.types import Floats
+
+_COUNTER_NAME = re.compile(
+    r"(?i:^(unnamed: 0(\.\d+)?|index|idx|level_0|row|row.?(no|num|number)|no\.?|#)$|(^|\W|_)id$)"
+    r"|[a-z]I[dD]$"
+)
+_TIME_NAME = re.compile(r"(?i)time|date|epoch|(^|\W|_)(ts|t|at|day)$")
+_TIME_TEXT = (
+    r"(?i)\d{4}[-/.]\d{1,2}[-/.]\d{1,2}|\d{4}-\d\d$|\d{1,2}[-/.]\d{1,2}[-/.]\d{2,4}|\d{1,2}:\d\d"
+    r"|\d{1,2}[- ][a-z]{3,9}[- ,]+\d{2,4}|[a-z]{3,9} \d{1,2},? \d{4}"
+)
+_TIME_KINDS = {"datetime64", "datetime", "date", "time", "period"}
+_FEWEST_ROWS = 10
+COUNTER, TIMESTAMP, KEY = "a row counter", "a timestamp", "a unique text key"
+
+
+def holds_times(column: pd.Series) -> bool:
+    return column.dtype.kind == "M" or pd.api.types.infer_dtype(column) in _TIME_KINDS
+
+
+def identifier_in_text(counts: pd.Series) -> str | None:
+    """Name the kind of identifier that a column with these counts of texts is, if any."""
+    if counts.index[:200].astype(object).str.match(_TIME_TEXT).mean() > 0.8:
+        return TIMESTAMP
+    # The share of texts seen once is the chance that the next positive brings an unseen one.
+    if counts.sum() >= _FEWEST_ROWS and (counts == 1).sum() > 0.8 * counts.sum():
+        return KEY
+    return None
+
+
+def identifier_in_numbers(values: Floats, label: Hashable, *, alone: bool) -> str | None:
+    """Name the kind of identifier that a column of numbers is, if any."""
+    values = values[np.isfinite(values)]
+    if len(values) < _FEWEST_ROWS or values.min() == values.max():
+        return None
+    steps = np.diff(values)
+    ordered = bool((steps > 0).all() or (steps < 0).all())
+    # 1e7 and up covers both 20240131 and seconds since 1970.
+    if _TIME_NAME.search(str(label)) and (values.min() >= 1e7 or (ordered and not alone)):
+        return TIMESTAMP
+    if (values != np.round(values)).any():
+        regular = ordered and not alone and np.allclose(steps, steps[0], atol=0)
+        return COUNTER if regular else None
+    distinct = len(np.unique(values))
+    if _COUNTER_NAME.search(str(label)) and distinct > min(20, len(values) / 2):
+        return COUNTER
+    # Measurements this crowded would repeat about that many times; a shuffled counter never does.
+    expected_repeats = len(values) ** 2 / (2 * (np.ptp(values) + 1))
+    crowded = distinct == len(values) and expected_repeats > 12
+    return COUNTER if (ordered or crowded) and not alone else None
