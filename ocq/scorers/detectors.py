@@ -1,0 +1,94 @@
+"""Scorers made from scikit-learn and PyOD detectors."""
+
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from ocq.scorers.probes import checked_scores, probe_rows, refuse_batch_dependence
+from ocq.scorers.standardise import MatrixScore, on_tables
+from ocq.types import Floats, ScoreFunction, Scorer, Table
+
+
+def as_scorer(estimator: Any) -> Scorer:
+    """Turn a scikit-learn or PyOD detector into a scorer.
+
+    Libraries disagree on whether outliers score high or low, so the sign is found by scoring rows
+    far outside the positives. A detector is refused when it is fitted if a row's score depends on
+    the rows scored with it, as in PyOD's ECOD and COPOD.
+
+    Parameters
+    ----------
+    estimator : object
+        It needs `fit`, and `score_samples` or `decision_function`. It is copied, never changed,
+        and an unset `random_state` becomes 0. It sees the columns in their own units: put it in a
+        pipeline with `StandardScaler` if it measures distances.
+
+    Returns
+    -------
+    callable
+        A scorer, to pass to `fit`.
+
+    Examples
+    --------
+    >>> import numpy as np, ocq
+    >>> from sklearn.ensemble import IsolationForest
+    >>> scorer = ocq.as_scorer(IsolationForest(n_estimators=30))
+    >>> score = scorer(np.random.default_rng(0).normal(size=(200, 2)))
+    >>> typical, odd = score([[0, 0], [5, 5]])
+    >>> bool(typical > odd)
+    True
+    """
+    if isinstance(estimator, type) or not hasattr(estimator, "fit"):
+        raise TypeError(
+            f"estimator must be a detector, such as IsolationForest(), not {estimator!r}."
+        )
+    for method in ("score_samples", "decision_function"):
+        if hasattr(estimator, method):
+            return _DetectorScorer(estimator, method)
+    raise ValueError(
+        f"{type(estimator).__name__} cannot score new rows: it has neither score_samples nor "
+        "decision_function. For LocalOutlierFactor, set novelty=True."
+    )
+
+
+@dataclass(frozen=True, eq=False)
+class _DetectorScorer:
+    estimator: Any
+    method: str
+
+    @property
+    def __name__(self) -> str:
+        return type(self.estimator).__name__
+
+    def __call__(self, positives: Table) -> ScoreFunction:
+        return on_tables(partial(_learn, self.estimator, self.method), positives)
+
+
+def _learn(estimator: Any, method: str, positives: Floats) -> MatrixScore:
+    from sklearn.base import clone
+
+    detector = clone(estimator, safe=False)
+    options = detector.get_params() if hasattr(detector, "get_params") else {}
+    unseeded = [key for key in options if key.endswith("random_state") and options[key] is None]
+    if unseeded:
+        detector.set_params(**dict.fromkeys(unseeded, 0))
+    detector.fit(positives.copy())
+
+    name = type(estimator).__name__
+    raw = partial(_signed, detector, method, 1.0)
+    inside, outside = probe_rows(positives)
+    refuse_batch_dependence(raw, np.vstack([inside, outside]), name)
+    lead = np.sign(checked_scores(raw, inside)[:, None] - checked_scores(raw, outside)).mean()
+    if abs(lead) < 0.2:
+        raise ValueError(
+            f"{name} scores far outliers much as it scores the positives, so the sign of its "
+            "scores cannot be told. Standardise its input, or use another detector."
+        )
+    return partial(_signed, detector, method, float(np.sign(lead)))
+
+
+def _signed(detector: Any, method: str, sign: float, rows: Floats) -> Floats:
+    # A copy, because steps such as StandardScaler(copy=False) write to their input.
+    return sign * np.asarray(getattr(detector, method)(rows.copy()), dtype=float).ravel()

@@ -1,0 +1,102 @@
+"""What the built-in scorers share: reading any table, and putting its columns on one scale."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import TypeAlias
+
+import numpy as np
+
+from ocq.blocks import in_blocks
+from ocq.tables import Schema, as_frame, expand, fill_gaps, learn_schema, read_cells
+from ocq.tables.cells import refuse_empty_columns
+from ocq.tables.schema import numeric_schema
+from ocq.types import Floats, Ints, ScoreFunction, Table
+
+MatrixScore: TypeAlias = Callable[[Floats], Floats]
+
+# A column that never varied has no scale, so any change in it counts as this many deviations.
+FAR = 1_000.0
+
+
+@dataclass(frozen=True, eq=False)
+class TableScore:
+    """A function of matrices that takes any table with the positives' columns."""
+
+    schema: Schema
+    score: MatrixScore
+
+    def __call__(self, rows: Table) -> Floats:
+        cells, blank = read_cells(self.schema, rows, "rows")
+        if blank is not None and np.isnan(cells).any():
+            label = self.schema.labels[np.isnan(cells).any(axis=0).argmax()]
+            raise ValueError(
+                f"Column {label!r} of rows has an empty cell (NaN), so a row cannot be scored on "
+                "its own. ocq.quantify and ocq.augment fill such cells from similar rows."
+            )
+        if not len(cells):
+            return np.empty(0)
+        return in_blocks(self._score_cells, cells, 2 * len(self.schema.owners))
+
+    def _score_cells(self, cells: Floats) -> Floats:
+        return self.score(expand(self.schema, cells))
+
+
+def on_tables(learn: Callable[[Floats], MatrixScore], positives: Table) -> ScoreFunction:
+    """Fit `learn`, which knows only complete matrices, on a table of any kind."""
+    if type(positives) is np.ndarray and positives.ndim == 2 and positives.dtype.kind in "fiub":
+        schema = numeric_schema(positives.shape[1])
+    else:
+        schema = learn_schema(as_frame(positives, "positives"))
+    cells, blank = read_cells(schema, positives, "positives")
+    if blank is not None:
+        cells = cells[~blank]
+    if len(cells) < 2 or not cells.size:
+        raise ValueError(f"Too few positives: a scorer needs 2 rows or more, not {len(cells)}.")
+    if blank is not None:
+        refuse_empty_columns(schema, cells, "positives")
+        cells = fill_gaps(schema, cells)
+    return TableScore(schema, learn(expand(schema, cells)))
+
+
+@dataclass(frozen=True, eq=False)
+class Scaling:
+    """Maps rows to deviations from the positives' mean, in units of their spread."""
+
+    centre: Floats
+    inverse_spread: Floats
+    constant: Ints
+
+    def __call__(self, rows: Floats) -> Floats:
+        deviations = rows - self.centre
+        deviations *= self.inverse_spread
+        if len(self.constant):
+            deviations[:, self.constant] = FAR * (np.abs(deviations[:, self.constant]) > 1)
+        return deviations
+
+
+def learn_scaling(positives: Floats) -> Scaling:
+    # Measured from one row, so that a large offset costs no precision.
+    offsets = positives - positives[0]
+    rounding = 8 * np.spacing(np.maximum(np.abs(positives[0]), 1e-150))
+    constant = np.ptp(offsets, axis=0) <= rounding
+    spread = np.where(constant, rounding, offsets.std(axis=0, ddof=1))
+    return Scaling(positives[0] + offsets.mean(axis=0), 1 / spread, np.flatnonzero(constant))
+
+
+@dataclass(frozen=True, eq=False)
+class _ScaledScore:
+    scaling: Scaling
+    score: MatrixScore
+
+    def __call__(self, rows: Floats) -> Floats:
+        return self.score(self.scaling(rows))
+
+
+def standardised(learn: Callable[[Floats], MatrixScore], positives: Table) -> ScoreFunction:
+    """Fit `learn` on standardised columns, so that its scores do not depend on units."""
+
+    def learn_scaled(matrix: Floats) -> MatrixScore:
+        scaling = learn_scaling(matrix)
+        return _ScaledScore(scaling, learn(scaling(matrix)))
+
+    return on_tables(learn_scaled, positives)
