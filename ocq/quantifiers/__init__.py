@@ -1,0 +1,1 @@
+"""Quantifiers: scores in, shares out."""

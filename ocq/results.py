@@ -1,0 +1,159 @@
+"""The record that every quantifier returns, and results as tables."""
+
+import textwrap
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+
+def report(title: str, lines: list[str], sentences: tuple[str, ...] = ()) -> str:
+    """Lay out a result as R lays out a test: a title, figures, then remarks."""
+    remarks = [textwrap.fill(sentence, 72) for sentence in sentences]
+    return "\n\n".join([f"\t{title}", "\n".join(lines), *remarks])
+
+
+def counted(count: float, noun: str) -> str:
+    return f"{count:,.0f} {noun}{'' if round(count) == 1 else 's'}"
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Estimate:
+    """The positives' share of a sample, with its interval.
+
+    For a batch of samples, the figures are arrays, and the limits are computed when first read.
+
+    Attributes
+    ----------
+    method : str
+        The method, with its options.
+    estimate : float
+        The estimated share, from 0 to 1. `float(result)` gives the same.
+    n, n_positives : int
+        The number of sample rows and of labelled positives.
+    conf_level : float
+        Each limit errs at most (1 - `conf_level`) / 2 of the time, if its assumption holds.
+    population : bool
+        Whether the interval is for the population behind the sample.
+    assumption : str
+        What the limits rest on.
+    levels_off : bool or None
+        For the adaptive method, whether the estimate stops falling as the threshold rises.
+    notes : tuple of str
+        Further remarks in the printout.
+
+    Examples
+    --------
+    >>> import numpy as np, ocq
+    >>> result = ocq.pat(np.linspace(0, 1, 200), np.linspace(-1, 1, 400))
+    >>> round(result.conf_low, 2), float(result), round(result.conf_high, 2)
+    (0.45, 0.5, 0.57)
+    """
+
+    method: str
+    estimate: Any
+    n: Any
+    n_positives: int
+    conf_level: float
+    population: bool
+    assumption: str
+    _find_limits: Callable[[], tuple[Any, Any]]
+    levels_off: Any = None
+    notes: tuple[str, ...] = ()
+
+    @cached_property
+    def _limits(self) -> tuple[Any, Any]:
+        return self._find_limits()
+
+    @property
+    def conf_low(self) -> Any:
+        """The lower limit."""
+        return self._limits[0]
+
+    @property
+    def conf_high(self) -> Any:
+        """The upper limit."""
+        return self._limits[1]
+
+    def __float__(self) -> float:
+        if np.ndim(self.estimate):
+            raise TypeError("This result holds a batch of samples. Read .estimate instead.")
+        return float(self.estimate)
+
+    def to_frame(self) -> pd.DataFrame:
+        """Return a row for each sample."""
+        estimate = np.atleast_1d(self.estimate)
+        columns = {
+            "method": self.method,
+            "n": self.n,
+            "estimate": estimate,
+            "conf_low": self.conf_low,
+            "conf_high": self.conf_high,
+            "count": estimate * self.n,
+        }
+        if self.levels_off is not None:
+            columns["levels_off"] = self.levels_off
+        return pd.DataFrame(columns)
+
+    def __repr__(self) -> str:
+        title = f"One-class quantification: {self.method}"
+        labelled = counted(self.n_positives, "labelled positive")
+        if np.ndim(self.estimate):
+            shares = np.array2string(self.estimate, precision=3, threshold=8)
+            lines = [
+                f"data:  {counted(len(self.estimate), 'sample')}, {labelled}",
+                f"estimated shares:  {shares}",
+                "Read .conf_low and .conf_high, or call ocq.tidy, for the intervals.",
+            ]
+        else:
+            scope = "the population" if self.population else "this sample"
+            rows = counted(self.estimate * self.n, "row")
+            lines = [
+                f"data:  {counted(self.n, 'sample row')}, {labelled}",
+                f"estimated share:  {self.estimate:.3f} (about {rows})",
+                f"{100 * self.conf_level:g} percent interval for the share in {scope}:",
+                f" {self.conf_low:.3f} {self.conf_high:.3f}",
+            ]
+        return report(title, lines, (self.assumption, *self.notes))
+
+
+def tidy(result: Any) -> pd.DataFrame:
+    """Return any result, or a list or mapping of results, as one DataFrame.
+
+    Parameters
+    ----------
+    result : result, list or mapping
+        The keys of a mapping go in a first column, `name`.
+
+    Returns
+    -------
+    DataFrame
+
+    Examples
+    --------
+    >>> import numpy as np, ocq
+    >>> positives, sample = np.linspace(0, 1, 200), np.linspace(-1, 1, 400)
+    >>> results = [ocq.pat(positives, sample), ocq.odin(positives, sample)]
+    >>> ocq.tidy(results)[["method", "n", "estimate"]].round(2)
+                     method    n  estimate
+    0        PAT (q = 0.25)  400       0.5
+    1  ODIn (h = 10, d = 3)  400       0.5
+    """
+    if isinstance(result, pd.DataFrame):
+        return result.copy()
+    if hasattr(result, "to_frame"):
+        return result.to_frame()
+    if isinstance(result, Mapping | list | tuple) and not result:
+        raise ValueError("result is empty: there is nothing to tidy.")
+    if isinstance(result, Mapping):
+        parts = [tidy(part) for part in result.values()]
+        table = pd.concat(parts, ignore_index=True)
+        names = [name for name, part in zip(result, parts, strict=True) for _ in range(len(part))]
+        table.insert(0, "name", names)
+        return table
+    if isinstance(result, list | tuple):
+        return pd.concat([tidy(part) for part in result], ignore_index=True)
+    raise TypeError(f"result must come from an ocq function, not be a {type(result).__name__}.")
