@@ -16,12 +16,15 @@ def run_tasks(
 ) -> list[Result]:
     """Return `work(*task)` for each task, in order, on the active joblib backend."""
     from joblib import Parallel, delayed
+    from threadpoolctl import threadpool_limits
     from tqdm import tqdm
 
-    results = Parallel(n_jobs=n_jobs, return_as="generator")(
-        delayed(_on_one_thread)(work, task) for task in tasks
-    )
-    return list(tqdm(results, total=len(tasks), unit=unit, disable=not progress, leave=False))
+    # Tasks in threads share one limit, and the first to finish would lift it for the others.
+    with threadpool_limits(1):
+        results = Parallel(n_jobs=n_jobs, return_as="generator")(
+            delayed(_on_one_thread)(work, task) for task in tasks
+        )
+        return list(tqdm(results, total=len(tasks), unit=unit, disable=not progress, leave=False))
 
 
 def _on_one_thread(work: Callable[..., Result], task: tuple[Any, ...]) -> Result:
