@@ -1,0 +1,32 @@
+"""Imputing and scaling that learn from the training rows alone.
+
+Counting fills a sample's gaps from the sample itself. Here a row must be judged on its own.
+"""
+
+import numpy as np
+
+from ocq.scorers.standardise import learn_scaling
+from ocq.types import Floats
+
+
+def column_means(train: Floats) -> Floats:
+    """Return each column's mean, or NaN where it has no value."""
+    low = np.fmin.reduce(train)
+    # Measured from the lowest value, so that a constant column's mean is that constant exactly.
+    return low + np.nansum(train - low, axis=0) / np.maximum((~np.isnan(train)).sum(axis=0), 1)
+
+
+def filled(rows: Floats, means: Floats) -> Floats:
+    """Put the training mean in each gap, and 0 throughout a column that training never saw."""
+    return np.where(np.isnan(means), 0.0, np.where(np.isnan(rows), means, rows))
+
+
+def standardised_pair(train: Floats, test: Floats) -> tuple[Floats, Floats]:
+    """Fill and standardise both by the training rows."""
+    means = column_means(train)
+    train, test = filled(train, means), filled(test, means)
+    scaling = learn_scaling(train)
+    test = scaling(test)
+    # A column that does not vary in training tells a binary classifier nothing.
+    test[:, scaling.constant] = 0
+    return scaling(train), test
