@@ -13,3 +13,10 @@ from ocq.scorers.mahalanobis import mahalanobis
 from ocq.scorers.neighbours import neighbours
 from ocq.scorers.one_class_svm import one_class_svm
 from ocq.stats import *
+from ocq import datasets
+from ocq.scorers.pden import pden
+from ocq.scorers.autoassociator import autoassociator
+from ocq.studies.imbalance import *
+from ocq.plots.imbalance import *
+from ocq.studies.openset import *
+from ocq.plots.evaluation import *
