@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from ocq.stats.pairs import lined_up
-from ocq.tables import as_frame, find_column
+from ocq.tables import as_frame
 from ocq.tables.frames import listed
 from ocq.types import Flags, Table
 
@@ -16,8 +16,12 @@ def labelled(
 ) -> tuple[pd.DataFrame, Flags]:
     frame = as_frame(features, f"{prefix}features")
     if pd.api.types.is_scalar(labels):
-        name = frame.columns[find_column(frame, labels, f"{prefix}features")]
-        frame, labels = frame.drop(columns=[name]), frame[name]
+        if frame.columns.tolist().count(labels) != 1:
+            raise ValueError(
+                f"{prefix}labels must be a class for each row, or name one column of {prefix}"
+                f"features ({listed(frame.columns.tolist())}), not {labels!r}."
+            )
+        frame, labels = frame.drop(columns=[labels]), frame[labels]
     else:
         rows = frame.index.to_series() if frame is features else np.arange(len(frame))
         _, labels = lined_up(None, features=rows, labels=labels)

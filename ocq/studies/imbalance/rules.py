@@ -98,8 +98,8 @@ def crossover(sweep: pd.DataFrame, *, frac: float = FRAC, conf_level: float = 0.
     -----
     The gap between the two trends gets a pointwise t band across the folds, widened because folds
     share training rows. The limits apply the same rule to the band's edges. They are approximate,
-    and one fold alone gives the whole range. The ratio holds for this number of targets: with
-    more of both classes, binary classifiers usually last to a higher one.
+    and one fold alone gives the whole range. They are for classifiers trained on this table: a
+    new table from the same source, or a larger one, may cross over elsewhere.
 
     References
     ----------

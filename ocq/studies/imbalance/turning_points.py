@@ -98,7 +98,9 @@ class Crossover:
                 f"Above {_ratio(self.estimate)} targets per outlier, prefer {one_class}. "
                 f"Below that, prefer {binary}."
             )
-        if math.isinf(self.conf_high) and not math.isinf(self.conf_low):
+        if math.isinf(self.conf_high) and self.conf_low == self.first_ratio:
+            advice += " The evidence is weak: the interval spans the whole range."
+        elif math.isinf(self.conf_high) and not math.isinf(self.conf_low):
             advice += " At the last level the gap between the kinds is within the noise."
         return advice
 

@@ -109,6 +109,7 @@ def test_the_intervals_cover_the_truth():
 def test_one_fold_gives_the_whole_range():
     point = ocq.crossover(sweep_of(folds=1, one=0.75, tree=FALLING))
     assert (point.conf_low, point.conf_high) == (1, math.inf)
+    assert "The evidence is weak" in point.advice
 
 
 def test_results_tidy_into_rows():

@@ -214,7 +214,7 @@ def test_default_classifiers_take_text_and_gaps(real_table, name, target):
     ("options", "error", "message"),
     [
         ({"target": "Target"}, ValueError, "target must be one of the labels"),
-        ({"labels": "class"}, ValueError, "'class' is missing from features"),
+        ({"labels": "class"}, ValueError, "name one column of features"),
         ({"labels": TABLE["label"]}, ValueError, "still holds the labels"),
         ({"labels": ["target"] * 3}, ValueError, "150 values and labels has 3"),
         ({"labels": ["target"] * 149 + [None]}, ValueError, "labels has missing"),
