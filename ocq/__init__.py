@@ -20,3 +20,4 @@ from ocq.studies.imbalance import *
 from ocq.plots.imbalance import *
 from ocq.studies.openset import *
 from ocq.plots.evaluation import *
+from ocq.quantifiers.adaptive import adaptive

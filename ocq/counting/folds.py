@@ -12,9 +12,7 @@ FOLDS = 10
 
 
 def assign_folds(units: Ints, rng: np.random.Generator) -> Ints:
-    """Deal whole units into folds of about equal size."""
-    # Numbered by first appearance, so that the folds do not depend on the columns' units.
-    units, _ = pd.factorize(units)
+    """Deal whole units, numbered from 0, into folds of about equal size."""
     sizes = np.bincount(units)
     order = rng.permutation(len(sizes))
     order = order[np.argsort(-sizes[order], kind="stable")]
@@ -50,6 +48,9 @@ def cross_validate(scorer: Scorer, matrix: Floats, folds: Ints) -> tuple[Floats,
 
 def group_effect(scores: Floats, groups: Ints) -> float:
     """Return how many rows of a group carry the information of one independent row."""
+    groups, names = pd.factorize(groups)
+    if len(names) < 2:
+        return float(max(1, len(scores)))
     ranks = pd.Series(scores).rank().to_numpy() - (len(scores) + 1) / 2
     sizes = np.bincount(groups)
     if not ranks.any():
@@ -63,3 +64,10 @@ def group_effect(scores: Floats, groups: Ints) -> float:
 def copy_effect(units: Ints) -> float:
     """Return the same figure for units whose rows are all alike."""
     return float((np.bincount(units) ** 2).sum() / len(units))
+
+
+def unit_numbers(names: pd.Series) -> Ints:
+    """Return a number for each unit's name that is the same in every table and chunk."""
+    if names.dtype.kind in "iuf":
+        names = names.astype(float)
+    return pd.util.hash_pandas_object(names, index=False).to_numpy()

@@ -21,13 +21,27 @@ def quantify(
     reference: Any,
     sample: Table,
     *,
-    method: str = "pat",
+    method: str = "adaptive",
     conf_level: float = 0.95,
     population: bool = False,
     **options: Any,
 ) -> Any:
     """Estimate the share of a sample that belongs to the class of the positives."""
     reference = as_reference(reference)
+    if method == "adaptive":
+        from ocq.counting.pooling import pooled_scores
+        from ocq.quantifiers.adaptive import adaptive_rule
+
+        rows = read_sample(reference, sample)
+        pooled = pooled_scores(reference, rows, score_sample(reference, rows))
+        rule = adaptive_rule(np.sort(pooled.positives))
+        return estimate_from_counts(
+            rule,
+            count_passing(pooled.sample, rule.cuts),
+            len(pooled.sample),
+            conf_level,
+            pooled.design,
+        )
     rule = _RULES[check_choice("method", method, _RULES)](np.sort(reference.scores), **options)
     scores = score_sample(reference, read_sample(reference, sample)).scores
     effect = reference.repeat_effect

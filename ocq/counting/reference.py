@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ocq.counting.folds import assign_folds, copy_effect, cross_validate, group_effect
+from ocq.counting.folds import assign_folds, copy_effect, cross_validate, group_effect, unit_numbers
 from ocq.counting.twins import Twins, are_repeats, index_twins
 from ocq.quantifiers.rules import Rule
 from ocq.results import counted, report
@@ -47,7 +47,7 @@ class Reference:
     twins: Twins
     folds: Ints
     repeat_effect: float
-    grouped: bool
+    groups: Ints | None
     group_column: Hashable | None
     empty_cells: int
     rules: dict[str, Rule] = field(default_factory=dict)  # each method's default rule, once built
@@ -135,7 +135,8 @@ def fit(
     cells = np.ascontiguousarray(cells[usable])
     refuse_too_few(len(cells), "positives")
 
-    twins, places = index_twins(cells)
+    twins = index_twins(cells)
+    places = twins.places
     empty_cells = int(np.isnan(cells).sum())
     if empty_cells:
         cells = fill_gaps(schema, cells)[twins.first[places]]
@@ -144,7 +145,7 @@ def fit(
         units = np.where(repeated, twins.first[places], np.arange(len(cells)))
     else:
         units = _group_codes(frame[group_column] if named else groups, positives, usable)
-    folds = assign_folds(units, np.random.default_rng(rng))
+    folds = assign_folds(pd.factorize(units)[0], np.random.default_rng(rng))
 
     matrix = expand(schema, cells)
     scores, model = cross_validate(scorer, matrix, folds)
@@ -163,7 +164,7 @@ def fit(
         twins=twins,
         folds=folds,
         repeat_effect=effect,
-        grouped=groups is not None,
+        groups=None if groups is None else units,
         group_column=group_column,
         empty_cells=empty_cells,
     )
@@ -184,9 +185,9 @@ def as_reference(reference: Any, *, without: Sequence[Hashable] = (), **options:
 def _group_codes(groups: Any, positives: Table, usable: Flags) -> Ints:
     if len(groups) != len(usable):
         raise ValueError(f"groups has {len(groups)} entries, but positives has {len(usable)} rows.")
-    codes, names = pd.factorize(row_values(groups, positives)[usable])
-    if (codes < 0).any():
+    names = row_values(groups, positives)[usable]
+    if names.isna().any():
         raise ValueError("groups has an empty entry. Give each row its group.")
-    if len(names) < 2:
+    if names.nunique() < 2:
         raise ValueError("groups must hold at least 2 groups, so that one can be held out.")
-    return codes
+    return unit_numbers(names)

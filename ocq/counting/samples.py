@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 
 from ocq.blocks import in_blocks
+from ocq.counting.folds import unit_numbers
 from ocq.counting.keys import key_columns, number_groups, read_keys
 from ocq.counting.twins import find_twins
 from ocq.scorers.probes import checked_scores
@@ -87,14 +88,11 @@ def _without_keys(reference: Reference, frame: pd.DataFrame, by: list[Any]) -> p
 
 
 def _units(reference: Reference, frame: pd.DataFrame) -> Ints | None:
-    """Return a number for each row's unit, the same in every chunk, if the sample names them."""
+    """Return a number for each row's unit, if the sample names them."""
     wanted = reference.group_column
     if wanted is None or fold_text(wanted) not in map(fold_text, frame.columns):
         return None
-    column = frame.iloc[:, find_column(frame, wanted, "sample")]
-    if column.dtype.kind in "iuf":
-        column = column.astype(float)
-    return pd.util.hash_pandas_object(column, index=False).to_numpy()
+    return unit_numbers(frame.iloc[:, find_column(frame, wanted, "sample")])
 
 
 def score_sample(reference: Reference, sample: Sample) -> Scored:

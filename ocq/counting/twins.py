@@ -43,10 +43,10 @@ class Twins:
     cells: Floats
     first: Ints
     copies: Ints
+    places: Ints  # of each labelled row among the distinct ones
 
 
-def index_twins(cells: Floats) -> tuple[Twins, Ints]:
-    """Return the index of the distinct rows, and each row's place in it."""
+def index_twins(cells: Floats) -> Twins:
     spread = np.nanmax(cells, axis=0) - np.nanmin(cells, axis=0)
     weights = np.random.default_rng(0).uniform(1, 2, len(spread)) / np.where(spread, spread, 1)
     projection = Projection(np.nanmin(cells, axis=0), weights)
@@ -54,7 +54,7 @@ def index_twins(cells: Floats) -> tuple[Twins, Ints]:
     places = distinct_rows(cells, keys)
     _, first, copies = np.unique(places, return_index=True, return_counts=True)
     keys = keys[first]
-    return Twins(projection, keys, (keys[1:] + keys[:-1]) / 2, cells[first], first, copies), places
+    return Twins(projection, keys, (keys[1:] + keys[:-1]) / 2, cells[first], first, copies, places)
 
 
 def distinct_rows(cells: Floats, keys: Floats) -> Ints:

@@ -31,6 +31,7 @@ class Reading:
     limits: Limits
     levels_off: Any = None
     notes: tuple[str, ...] = ()
+    chances: Any = None  # that a row in each bin is positive
 
 
 @dataclass(frozen=True, eq=False)

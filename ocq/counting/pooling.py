@@ -1,0 +1,91 @@
+"""The default method's scores for the labelled positives and a sample, taken together."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ocq.contrast.scoring import contrast_scores
+from ocq.counting.folds import assign_folds, group_effect
+from ocq.counting.reference import Reference
+from ocq.counting.samples import Sample, Scored
+from ocq.counting.twins import distinct_rows
+from ocq.quantifiers.limits import Design
+from ocq.tables import expand
+from ocq.types import Floats, Ints
+
+_COMMON_SHARE = 0.05
+
+
+@dataclass(frozen=True, eq=False)
+class Pooled:
+    """Scores that treat a labelled positive and a positive in the sample alike."""
+
+    positives: Floats
+    sample: Floats
+    design: Design
+
+
+def pooled_scores(reference: Reference, sample: Sample, scored: Scored) -> Pooled:
+    m = len(reference.scores)
+    if reference.groups is not None and sample.units is None:
+        # Each new animal is a cluster that no labelled row is near, and would be learnt as negative.
+        effect = reference.repeat_effect
+        return Pooled(reference.scores, scored.scores, Design(effect, effect))
+
+    base = np.concatenate([reference.scores, scored.scores])
+    values = _distinct_values(reference, scored, base)
+    if reference.groups is None or sample.units is None:
+        # A common value must reach every fold's training rows, so its copies stay apart.
+        common = np.bincount(values)[values] > _COMMON_SHARE * len(base)
+        units = np.where(common, len(base) + np.arange(len(base)), values)
+    else:
+        units = np.concatenate([reference.groups, sample.units])
+    units = np.unique(units, return_inverse=True)[1]
+    folds = assign_folds(units, np.random.default_rng(0))
+
+    def read_rows(rows: Ints) -> Floats:
+        cells = np.empty((len(rows), reference.cells.shape[1]))
+        cells[rows < m] = reference.cells[rows[rows < m]]
+        cells[rows >= m] = scored.cells[rows[rows >= m] - m]
+        return expand(reference.schema, cells)
+
+    scores = contrast_scores(read_rows, base, m, folds, units)
+    if values.max() + 1 < len(values):
+        # Rounding must not rank copies of one row.
+        pairs = values * (folds.max() + 1) + folds
+        _, first, places = np.unique(pairs, return_index=True, return_inverse=True)
+        scores = scores[first[places]]
+
+    typical = scores[m:] >= np.quantile(scores[:m], 0.1)
+    if reference.groups is None:
+        design = Design(
+            _copy_effect(values[:m], values[m:]), _copy_effect(values[m:][typical], values[:m])
+        )
+    else:
+        effect = group_effect(scores[:m], units[:m])
+        design = Design(effect, max(effect, group_effect(scores[m:][typical], units[m:][typical])))
+    return Pooled(scores[:m], scores[m:], design)
+
+
+def _distinct_values(reference: Reference, scored: Scored, base: Floats) -> Ints:
+    """Number the distinct pooled rows by their score, which no order or unit of columns alters."""
+    twins = reference.twins
+    in_sample = distinct_rows(scored.cells, twins.projection(scored.cells, gaps=False))
+    in_sample += len(twins.first)
+    in_sample[scored.twin_rows] = scored.twin_places
+    values = np.concatenate([twins.places, in_sample])
+    present = np.flatnonzero(np.bincount(values))
+    score_of = np.empty(present[-1] + 1)
+    score_of[values] = base
+    numbers = np.empty(len(score_of), int)
+    numbers[present[score_of[present].argsort(kind="stable")]] = np.arange(len(present))
+    return numbers[values]
+
+
+def _copy_effect(own: Ints, other: Ints) -> float:
+    """Return the mean number of copies of a row. Ties that cross the tables are honest ones."""
+    if not len(own):
+        return 1.0
+    copies = np.bincount(own, minlength=other.max() + 1)
+    copies[other] = 1
+    return float(copies[own].mean())

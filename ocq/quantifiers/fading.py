@@ -1,0 +1,108 @@
+"""The posterior of the share, when the negatives fade out as the score rises.
+
+In each bin of scores, the sample holds `rate + ratio` rows for every positive that a pure sample
+would put there. `rate` is the positives' part, the same in all bins. `ratio` is the negatives'
+part, and from bin to bin its logarithm falls by a gamma-distributed step. On grids of both, that
+is a hidden Markov chain, which one pass forward and one back sum out.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.special import gammainc, ndtri, xlogy
+
+from ocq.types import Floats
+
+# The mean fall of the log ratio for each normal deviate of the positives' rank. For two normal
+# classes it is their distance in standard deviations: 1.5 overlaps, 5 is apart.
+SLOPES = np.array([1.5, 5.0])
+_STEP_SHAPE = 3.0
+_LOG_SPACING = 0.4
+_LOG_LEAST_RATIO = -7.0
+_RATES = 32
+
+
+@dataclass(frozen=True, eq=False)
+class Chain:
+    """The prior, for bins that hold `labelled` positives each (the lowest counts as one)."""
+
+    labelled: Floats
+    ratios: Floats
+    moves: Floats  # step, slope, from, to
+
+
+def build_chain(labelled: Floats) -> Chain:
+    logs = np.arange(_LOG_LEAST_RATIO, np.log(labelled.sum()) + 1.5, _LOG_SPACING)
+    middles = ndtri((labelled.cumsum() - labelled / 2) / labelled.sum())
+    falls = np.arange(len(logs))
+    reach = (falls + 0.5) * _LOG_SPACING * _STEP_SHAPE / SLOPES[:, None]
+    chances = np.diff(gammainc(_STEP_SHAPE * np.diff(middles)[:, None, None], reach), prepend=0)
+    drop = falls[:, None] - falls
+    moves = np.where(drop >= 0, chances[..., drop], 0)
+    # The lowest state is "no negatives", and takes every fall that leaves the grid.
+    moves[..., 0] += (1 - moves.sum(axis=-1)).clip(min=0)
+    return Chain(labelled, np.append(0, np.exp(logs[1:])), moves)
+
+
+def posterior(chain: Chain, labelled_effect: float, counts: Floats) -> Floats:
+    """Return, for each sample, slope and rate, a weight and then each bin's chance of a positive.
+
+    `counts` has a row of bin counts for each sample. The rates fall along their axis.
+    """
+    labelled = chain.labelled / labelled_effect
+    rates, widths = _rate_grid(labelled, counts)
+    positive_part = rates[:, :, None] / (rates[:, :, None] + chain.ratios)
+    likelihood = _likelihood(labelled, counts, rates[:, :, None] + chain.ratios, positive_part)
+
+    # Axes from here on: slope, sample, rate, ratio.
+    shape = (len(SLOPES), *positive_part.shape)
+    flat = (len(SLOPES), -1, len(chain.ratios))
+    forward, log_weights = [], np.log(widths)
+    state = np.ones(shape)
+    for at, seen in enumerate(likelihood):
+        if at:
+            state = (state.reshape(flat) @ chain.moves[at - 1]).reshape(shape)
+        state = state * seen
+        total = state.sum(axis=-1)
+        state /= total[..., None]
+        log_weights = log_weights + np.log(total)
+        forward.append(state)
+
+    result = np.empty((*shape[:3], 1 + len(labelled)))
+    result[..., 0] = np.exp(log_weights - log_weights.max(axis=(0, 2), keepdims=True))
+    backward = np.ones(shape)
+    for at in reversed(range(len(labelled))):
+        joint = forward[at] * backward
+        result[..., 1 + at] = (joint * positive_part).sum(axis=-1) / joint.sum(axis=-1)
+        if at:
+            backward *= likelihood[at]
+            backward /= backward.max(axis=-1, keepdims=True)
+            backward = (backward.reshape(flat) @ chain.moves[at - 1].swapaxes(1, 2)).reshape(shape)
+            backward += 1e-200
+    return result.swapaxes(0, 1)
+
+
+def _rate_grid(labelled: Floats, counts: Floats) -> tuple[Floats, Floats]:
+    """Return rates from just above the highest plausible one down to 0, finest at the top."""
+    kept = labelled[::-1].cumsum()
+    passed = counts[:, ::-1].cumsum(axis=1) + 1
+    shares = passed / counts.sum(axis=1, keepdims=True) * kept[-1] / kept
+    deviations = shares * np.sqrt(1 / passed + 1 / kept)
+    best = (shares + 4 * deviations).argmin(axis=1)[:, None]
+    deviation = np.take_along_axis(deviations, best, 1)
+    top = np.take_along_axis(shares, best, 1) + 4 * deviation
+    growth = np.log1p(top / (6 * deviation))
+    steps = growth * (np.arange(_RATES) + 0.5) / _RATES
+    return top * (1 - np.expm1(steps) / np.expm1(growth)), np.exp(steps)
+
+
+def _likelihood(labelled: Floats, counts: Floats, density: Floats, positive_part: Floats) -> Floats:
+    """Return the binomial likelihood of each bin's mix of sample rows and labelled rows."""
+    odds = density * (counts.sum(axis=1) / labelled.sum())[:, None, None]
+    rows, known = counts.T[:, :, None, None], labelled[:, None, None, None]
+    both = rows + known
+    best = xlogy(rows, rows / both) + xlogy(known, known / both)
+    deviance = rows * np.log(odds) - both * np.log1p(odds) - best
+    # A grid value stands for a range of ratios, which large counts could otherwise tell apart.
+    blur = 1 + rows * known / both * ((1 - positive_part) ** 2 * _LOG_SPACING**2 / 12)
+    return np.exp(np.maximum(deviance / blur, -70)) / np.sqrt(blur)
