@@ -209,7 +209,7 @@ def plot_differences(comparison: pd.DataFrame, *, ax: Axes | None = None) -> Axe
     )
     low, middle, high = 100 * comparison[ends].to_numpy().T
     places, (colour,) = np.arange(len(comparison)), colours(1)
-    fills = ["white" if better == "neither" else colour for better in comparison["better"]]
+    fills = [(1, 1, 1) if better == "neither" else colour for better in comparison["better"]]
     pairs = zip(comparison["method_a"], comparison["method_b"], strict=True)
 
     ax = axes_for(ax)

@@ -65,6 +65,12 @@ def test_differences_show_their_intervals(trials):
     )
 
 
+def test_only_pairs_that_differ_are_filled(trials):
+    comparison = pd.concat([compare(trials)] * 3).assign(better=["fine", "neither", "fine"])
+    fills = plots.plot_differences(comparison).collections[-1].get_facecolors()
+    assert (fills == 1).all(axis=1).tolist() == [False, True, False]
+
+
 def test_refuses_the_wrong_table(trials):
     with pytest.raises(ValueError, match="from compare"):
         plots.plot_differences(trials)

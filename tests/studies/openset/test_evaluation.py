@@ -76,7 +76,7 @@ def test_samples_depend_only_on_the_seed(blobs):
 
 
 @pytest.mark.parametrize("flaw", ["none", "gaps", "repeats"])
-@pytest.mark.parametrize("name", ["pat", "odin", "pat_odin"])
+@pytest.mark.parametrize("name", ["adaptive", "pat", "odin", "pat_odin"])
 def test_built_in_methods_equal_quantify_on_each_sample(blobs, name, flaw):
     table = {
         "none": blobs,
