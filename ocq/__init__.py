@@ -21,3 +21,9 @@ from ocq.plots.imbalance import *
 from ocq.studies.openset import *
 from ocq.plots.evaluation import *
 from ocq.quantifiers.adaptive import adaptive
+from ocq.counting.augment import augment
+from ocq.counting.diagnose import Diagnosis, diagnose
+from ocq.counting.share_test import ShareTest, share_test
+from ocq.plots.counting import plot_diagnosis, plot_share
+from ocq.plots.methods import plot_bins, plot_overflow, plot_threshold
+from ocq.quantifiers.baselines import *

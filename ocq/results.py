@@ -20,6 +20,10 @@ def counted(count: float, noun: str) -> str:
     return f"{count:,.0f} {noun}{'' if round(count) == 1 else 's'}"
 
 
+def sizes_line(n: int, n_positives: int, noun: str = "sample row") -> str:
+    return f"data:  {counted(n, noun)}, {counted(n_positives, 'labelled positive')}"
+
+
 @dataclass(frozen=True, eq=False, repr=False)
 class Estimate:
     """The positives' share of a sample, with its interval.
@@ -100,11 +104,10 @@ class Estimate:
 
     def __repr__(self) -> str:
         title = f"One-class quantification: {self.method}"
-        labelled = counted(self.n_positives, "labelled positive")
         if np.ndim(self.estimate):
             shares = np.array2string(self.estimate, precision=3, threshold=8)
             lines = [
-                f"data:  {counted(len(self.estimate), 'sample')}, {labelled}",
+                sizes_line(len(self.estimate), self.n_positives, "sample"),
                 f"estimated shares:  {shares}",
                 "Read .conf_low and .conf_high, or call ocq.tidy, for the intervals.",
             ]
@@ -112,7 +115,7 @@ class Estimate:
             scope = "the population" if self.population else "this sample"
             rows = counted(self.estimate * self.n, "row")
             lines = [
-                f"data:  {counted(self.n, 'sample row')}, {labelled}",
+                sizes_line(self.n, self.n_positives),
                 f"estimated share:  {self.estimate:.3f} (about {rows})",
                 f"{100 * self.conf_level:g} percent interval for the share in {scope}:",
                 f" {self.conf_low:.3f} {self.conf_high:.3f}",
@@ -120,13 +123,15 @@ class Estimate:
         return report(title, lines, (self.assumption, *self.notes))
 
 
-def tidy(result: Any) -> pd.DataFrame:
+def tidy(result: Any, *, key: str = "name") -> pd.DataFrame:
     """Return any result, or a list or mapping of results, as one DataFrame.
 
     Parameters
     ----------
     result : result, list or mapping
-        The keys of a mapping go in a first column, `name`.
+        What one or more ocq functions returned.
+    key : str
+        The name of the first column, which holds a mapping's keys.
 
     Returns
     -------
@@ -152,7 +157,7 @@ def tidy(result: Any) -> pd.DataFrame:
         parts = [tidy(part) for part in result.values()]
         table = pd.concat(parts, ignore_index=True)
         names = [name for name, part in zip(result, parts, strict=True) for _ in range(len(part))]
-        table.insert(0, "name", names)
+        table.insert(0, key, names)
         return table
     if isinstance(result, list | tuple):
         return pd.concat([tidy(part) for part in result], ignore_index=True)

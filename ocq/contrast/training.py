@@ -20,6 +20,8 @@ from ocq.contrast.space import NormalScale, normal_scale
 from ocq.types import Flags, Floats, Ints
 
 _ROUNDS = 2
+# A positive marked as negative blots out its neighbours, so mark only at odds of 3 to 1.
+_ROWS_PER_POSITIVE = 4
 _EVERY_FOLD = slice(None)
 
 # Weights on the normal scores of: the user's scorer, the positives' density, the ridge fit, the
@@ -67,7 +69,7 @@ def learn_contrast(
     _forget_own_unit(kernel, units)
 
     density = positives.astype(np.float32) @ kernel
-    background = 1e-6 * np.median(density, axis=1, keepdims=True)
+    background = 1e-8 * np.median(density, axis=1, keepdims=True)
     ridge, smooth = fit_ridge(anchors, labelled, training, base.argsort(kind="stable"))
     positive_law = fit_gaussians(anchors, positives)
     from_positives = positive_law.distances(anchors, _EVERY_FOLD)
@@ -122,14 +124,18 @@ def _normal_scores(first: Floats, second: Floats) -> tuple[NormalScale, Floats]:
 
 def _rough_share(
     scores: Floats, positives: Flags, unlabelled: Flags
-) -> tuple[Floats, Floats, Ints]:
-    """Return PAT's estimate and its deviation at each fold's best cut, and the rows best first."""
+) -> tuple[Floats, Floats, tuple[Ints, Floats, Floats]]:
+    """Return PAT's estimate and its deviation at each fold's best cut, and the ranking.
+
+    That is the anchors, best first, and the shares of each table up to each of them.
+    """
     order = np.argsort(-scores, axis=1)
     kept = np.take_along_axis(positives, order, 1).cumsum(axis=1, dtype=np.float32)
     passed = np.take_along_axis(unlabelled, order, 1).cumsum(axis=1, dtype=np.float32)
     m, n = kept[:, -1:] + 1, passed[:, -1:].clip(min=1)
     kept = kept.clip(min=0.5) / m
-    shares = passed / n / kept
+    passed /= n
+    shares = passed / kept
     folds = np.arange(len(scores))
     # One variance for all cuts: each cut's own would favour those that are low by chance.
     typical = np.clip(shares[folds, (kept >= 0.5).argmax(axis=1)][:, None], 1 / n, 1)
@@ -137,15 +143,17 @@ def _rough_share(
     ranked = np.take_along_axis(scores, order, 1)
     usable = (kept >= 0.1) & (np.diff(ranked, append=-np.inf) < 0)
     best = np.where(usable, shares + 3 * deviations, np.inf).argmin(axis=1)
-    return shares[folds, best], deviations[folds, best], order
+    return shares[folds, best], deviations[folds, best], (order, kept, passed)
 
 
 def _likely_negatives(scores: Floats, positives: Flags, unlabelled: Flags) -> Flags:
-    """Mark the lowest unlabelled anchors, as many as the rough share leaves over."""
-    share, _, order = _rough_share(scores, positives, unlabelled)
-    above = np.empty(scores.shape, int)
-    np.put_along_axis(above, order, np.take_along_axis(unlabelled, order, 1).cumsum(axis=1), 1)
-    return unlabelled & (above > np.ceil(share * unlabelled.sum(axis=1))[:, None])
+    """Mark the lowest unlabelled anchors, for as long as negatives clearly outnumber positives."""
+    share, _, ranking = _rough_share(scores, positives, unlabelled)
+    order, kept, passed = ranking
+    # The gain from marking everything below each place, up to a constant.
+    gain = _ROWS_PER_POSITIVE * share.clip(max=1)[:, None] * kept - passed
+    lowest_unmarked = order[np.arange(len(order)), gain.argmax(axis=1)]
+    return unlabelled & (scores < scores[np.arange(len(order)), lowest_unmarked][:, None])
 
 
 def _choose_blends(parts: Floats, positives: Flags, unlabelled: Flags) -> Floats:

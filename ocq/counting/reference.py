@@ -50,7 +50,9 @@ class Reference:
     groups: Ints | None
     group_column: Hashable | None
     empty_cells: int
-    rules: dict[str, Rule] = field(default_factory=dict)  # each method's default rule, once built
+    rules: dict[str, Rule | None] = field(
+        default_factory=dict
+    )  # each method's default rule, once built
 
     @property
     def columns(self) -> tuple[Hashable, ...]:
@@ -170,16 +172,23 @@ def fit(
     )
 
 
-def as_reference(reference: Any, *, without: Sequence[Hashable] = (), **options: Any) -> Reference:
-    """Return a `Reference`, fitting raw positives with `options` on all columns but `without`."""
-    options = {key: value for key, value in options.items() if value is not None}
+def as_reference(
+    reference: Any,
+    columns: Iterable[Hashable] | None = None,
+    scorer: Scorer | None = None,
+    keys: Sequence[Hashable] = (),
+) -> Reference:
+    """Return a `Reference`, fitting raw positives on `columns`, or on all columns but `keys`."""
     if isinstance(reference, Reference):
-        if options:
-            raise TypeError(f"The reference is already fitted. Pass {min(options)}= to ocq.fit.")
+        if columns is not None or scorer is not None:
+            raise TypeError(
+                "The reference is already fitted. Pass columns= and scorer= to ocq.fit."
+            )
         return reference
-    if without and "columns" not in options:
-        options["columns"] = learn_schema(reference, without=without).labels
-    return fit(reference, **options)
+    if keys and columns is None:
+        schema = learn_schema(reference, without=keys)
+        columns = schema.labels if schema.named else None
+    return fit(reference, columns=columns, scorer=mahalanobis if scorer is None else scorer)
 
 
 def _group_codes(groups: Any, positives: Table, usable: Flags) -> Ints:

@@ -131,3 +131,11 @@ def take_rows(sample: Sample, rows: Ints) -> Sample:
         groups=None if sample.groups is None else sample.groups[rows],
         units=None if sample.units is None else sample.units[rows],
     )
+
+
+def count_bins(sample: Sample, bins: Ints, width: int, weights: Any = None) -> Any:
+    """Count the rows in each of `width` bins, with a row of counts for each group."""
+    if sample.groups is None or sample.keys is None:
+        return np.bincount(bins, weights, width)[None]
+    counts = np.bincount(sample.groups * width + bins, weights, len(sample.keys) * width)
+    return counts.reshape(-1, width)

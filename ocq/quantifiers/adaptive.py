@@ -38,10 +38,13 @@ _MOST_HIDDEN = 1 / 3
 _ASSUMPTION = (
     f"{SAME_POSITIVES}, and the lower one also that negatives thin out among the highest scores."
 )
+TWO_CAUSES = (
+    "Either negatives overlap the positives, and every method reads high, or the positives have "
+    "drifted from the labelled ones, and it reads low."
+)
 _NOT_LEVEL = (
-    "The estimate did not level off as the threshold rose, so the lower limit is wide. Either "
-    "negatives overlap the positives, and the estimate reads high, or the positives have drifted "
-    "from the labelled ones, and it reads low. See ocq.diagnose."
+    f"The estimate did not level off as the threshold rose, so the lower limit is wide. {TWO_CAUSES}"
+    " See ocq.diagnose."
 )
 
 

@@ -75,7 +75,7 @@ def labelled_passing(positives: Floats, cuts: Floats) -> Ints:
 
 
 def one_cut_limits(
-    passed: Any, n: Any, kept: int, m: int, design: Design, tail: float
+    passed: Any, n: Any, kept: Any, m: int, design: Design, tail: float
 ) -> tuple[Any, Any, Any]:
     low = fewest_positives(passed, kept, m, tail, design) / n
     high = most_positives(passed, kept, m, tail, design) / n
@@ -93,14 +93,13 @@ def interval(reading: Reading, n: Any, design: Design, tail: float) -> tuple[Any
     return float(min(max(low, 0), share)), float(max(min(high, 1), share))
 
 
-def estimate_from_counts(
-    rule: Rule, passed: Any, n: Any, conf_level: float, design: Design, notes: tuple[str, ...] = ()
+def as_estimate(
+    rule: Rule, reading: Reading, n: Any, conf_level: float, design: Design
 ) -> Estimate:
     tail = (1 - check_conf_level(conf_level)) / 2
-    reading = rule.read(passed, n, design)
     return Estimate(
         rule.method,
-        reading.share if passed.ndim > 1 else float(reading.share),
+        reading.share if isinstance(reading.share, np.ndarray) else float(reading.share),
         n,
         rule.n_positives,
         conf_level,
@@ -108,8 +107,14 @@ def estimate_from_counts(
         rule.assumption,
         partial(interval, reading, n, design, tail),
         reading.levels_off,
-        reading.notes + notes,
+        reading.notes,
     )
+
+
+def estimate_from_counts(
+    rule: Rule, passed: Any, n: Any, conf_level: float, design: Design
+) -> Estimate:
+    return as_estimate(rule, rule.read(passed, n, design), n, conf_level, design)
 
 
 def estimate_from_scores(

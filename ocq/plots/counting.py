@@ -1,0 +1,184 @@
+"""Plots of shares: how one moves with the threshold, and how several move over time."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pandas as pd
+
+from ocq.counting.diagnose import Diagnosis
+from ocq.counting.keys import RESULT_COLUMNS
+from ocq.plots.style import GUIDE, axes_for, colours, plain
+from ocq.stats import lowess
+from ocq.tables.frames import listed
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+_SHARE = "Share of positives (%)"
+
+
+def plot_diagnosis(diagnosis: Diagnosis, *, ax: Axes | None = None) -> Axes:
+    """Plot the estimate against the threshold. A trustworthy curve falls, then runs flat.
+
+    Parameters
+    ----------
+    diagnosis : Diagnosis
+        The result of `diagnose`.
+    ax : Axes, optional
+        Where to draw.
+
+    Returns
+    -------
+    Axes
+
+    Examples
+    --------
+    >>> import numpy as np, ocq
+    >>> rng = np.random.default_rng(0)
+    >>> sample = np.r_[rng.normal(size=(100, 2)), rng.normal(5, size=(100, 2))]
+    >>> ocq.plot_diagnosis(ocq.diagnose(rng.normal(size=(200, 2)), sample)).get_title()
+    'The estimate levels off'
+    """
+    if not isinstance(diagnosis, Diagnosis):
+        raise TypeError("diagnosis must be the result of ocq.diagnose.")
+    ax = axes_for(ax)
+    curve, result = 100 * diagnosis.curve, diagnosis.result
+    blue, orange = colours(2)
+    level = f"{100 * result.conf_level:g}%"
+    band = {"color": blue, "alpha": 0.2, "linewidth": 0, "label": f"its {level} limits"}
+    ax.plot(curve["q"], curve["estimate"], "o-", color=blue, markersize=3, label="at one threshold")
+    ax.fill_between(curve["q"], curve["conf_low"], curve["conf_high"], **band)
+    ax.axhline(100 * result.estimate, color=orange, label="ocq's estimate")
+    ax.axhline(100 * result.conf_low, color=orange, linestyle=":", label=f"its {level} interval")
+    ax.axhline(100 * result.conf_high, color=orange, linestyle=":")
+    verdict = "levels off" if diagnosis.levels_off else "does not level off: overlap or drift"
+    ax.set(
+        xlabel="Threshold (% of positives cut off)",
+        ylabel=_SHARE,
+        ylim=(-2, 102),
+        title=f"The estimate {verdict}",
+    )
+    ax.legend(frameon=False, ncols=2)
+    return ax
+
+
+def plot_share(
+    shares: pd.DataFrame,
+    *,
+    x: Hashable | None = None,
+    hue: Hashable | None = None,
+    frac: float | None = 0.5,
+    ax: Axes | None = None,
+) -> Axes:
+    """Plot each group's share and interval, with a LOWESS trend if the groups are times or numbers.
+
+    Groups with a missing key have no place on such an axis; a note on the plot counts them.
+
+    Parameters
+    ----------
+    shares : DataFrame
+        The result of `quantify` with `by`, or with several classes.
+    x : column name, optional
+        The key for the horizontal axis; by default the one that holds times, or else the last.
+    hue : column name, optional
+        The key that gets a colour for each value; by default the other key, if there is one.
+    frac : float or None
+        The share of the groups in each LOWESS window, or None for no trend.
+    ax : Axes, optional
+        Where to draw.
+
+    Returns
+    -------
+    Axes
+
+    Examples
+    --------
+    >>> import numpy as np, ocq
+    >>> rng = np.random.default_rng(0)
+    >>> week = rng.integers(8, size=800)
+    >>> sample = rng.normal(6 * (rng.random(800) > week / 8))
+    >>> shares = ocq.quantify(rng.normal(size=200), sample, by=week)
+    >>> ocq.plot_share(shares).get_ylabel()
+    'Share of positives (%)'
+    """
+    x, hue = _roles(shares, x, hue)
+    ax = axes_for(ax)
+    times = (
+        shares[x].dt.to_timestamp() if isinstance(shares[x].dtype, pd.PeriodDtype) else shares[x]
+    )
+    if pd.api.types.infer_dtype(times) == "date":
+        times = pd.to_datetime(times)
+    ordered = times.dtype.kind in "Mfiu"
+    places, names = (times, None) if ordered else pd.factorize(times, use_na_sentinel=False)
+    table = (100 * shares[["estimate", "conf_low", "conf_high"]]).assign(place=places)
+    series = (
+        [(None, table)]
+        if hue is None
+        else list(table.groupby(shares[hue], dropna=False, observed=True))
+    )
+    for at, ((name, part), colour) in enumerate(zip(series, colours(len(series)), strict=True)):
+        part = part.dropna(subset="place").sort_values("place")
+        label = "estimate" if hue is None else plain(name)
+        if ordered:
+            _draw_over_time(ax, part, colour, label, frac, explain=hue is None)
+        else:
+            margins = [part["estimate"] - part["conf_low"], part["conf_high"] - part["estimate"]]
+            nudged = part["place"] + 0.5 * ((at + 0.5) / len(series) - 0.5)
+            ax.errorbar(nudged, part["estimate"], margins, fmt="o", color=colour, label=label)
+    if names is not None:
+        ax.set_xticks(range(len(names)), [plain(name) for name in names])
+    elif times.dtype.kind == "M":
+        from matplotlib.dates import ConciseDateFormatter
+
+        ax.xaxis.set_major_formatter(
+            ConciseDateFormatter(ax.xaxis.get_major_locator(), tz=times.dt.tz)
+        )
+    if unplaced := int(table["place"].isna().sum()):
+        ax.set_title(f"Not shown: {unplaced} with no {plain(x)}", loc="right", size=9, color=GUIDE)
+    ax.set(xlabel=plain(x), ylabel=_SHARE)
+    ax.legend(title=None if hue is None else plain(hue), frameon=False)
+    return ax
+
+
+def _roles(shares: pd.DataFrame, x: Any, hue: Any) -> tuple[Hashable, Hashable | None]:
+    """Return the keys for the axis and for the colours."""
+    if not isinstance(shares, pd.DataFrame) or not {"estimate", "conf_low", "conf_high"} <= {
+        *shares
+    }:
+        raise TypeError("shares must be the table that ocq.quantify returns with by=.")
+    for name in (x, hue):
+        if name is not None and name not in shares:
+            raise ValueError(f"shares has no column {name!r}; it has {listed([*shares])}.")
+    keys = [name for name in shares if name not in (*RESULT_COLUMNS, x, hue)]
+    if x is None:
+        if not keys:
+            raise ValueError("shares has no key column. Call ocq.quantify with by=.")
+        x = next((key for key in keys if shares[key].dtype.kind == "M"), keys[-1])
+    if hue is None and shares.duplicated([x]).any():
+        hue = next(
+            (key for key in keys if key != x and shares[key].nunique(dropna=False) > 1), None
+        )
+    if shares.duplicated([x] if hue is None else [x, hue]).any():
+        raise ValueError(f"shares has several rows for one {x!r} and colour. Select some of them.")
+    return x, hue
+
+
+def _draw_over_time(
+    ax: Axes, part: pd.DataFrame, colour: Any, label: str, frac: float | None, *, explain: bool
+) -> None:
+    place = part["place"]
+    band, trend = ("interval", "LOWESS trend") if explain else (None, None)
+    ax.plot(place, part["estimate"], "o", color=colour, markersize=3.5, label=label)
+    ax.fill_between(
+        place, part["conf_low"], part["conf_high"], color=colour, alpha=0.2, linewidth=0, label=band
+    )
+    if frac is not None and len(part) > 3:
+        elapsed = (place - place.iloc[0]) / (place.iloc[-1] - place.iloc[0])
+        # No robustness passes: they would treat a real peak as an outlier.
+        smooth = lowess(
+            elapsed.to_numpy(float), part["estimate"].to_numpy(), frac=frac, iterations=0
+        )
+        ax.plot(place, np.clip(smooth.fitted, 0, 100), color=colour, label=trend)
