@@ -7,7 +7,7 @@ from scipy.special import ndtr, ndtri
 
 from ocq.types import Flags, Floats
 
-MOST_DIMENSIONS = 64
+MOST_DIMENSIONS = 32
 _LEVELS = ndtr(np.linspace(-3.5, 3.5, 57))
 
 

@@ -26,10 +26,14 @@ _EVERY_FOLD = slice(None)
 
 # Weights on the normal scores of: the user's scorer, the positives' density, the ridge fit, the
 # ratio of the two classes' densities, and the ratio of their normal laws.
-_FIRST_GUESS = np.array([0.5, 0.5, 1.0], np.float32)
-_CONTRAST = np.array([0.15, 0.15, 0.2, 1.0, 0.3], np.float32)
-_SCORER_ALONE = np.array([1.8, 0, 0, 0, 0], np.float32)
-_BLENDS = np.array([_CONTRAST, (_CONTRAST + _SCORER_ALONE) / 2, _SCORER_ALONE])
+# The first of each list is the usual blend. A fold takes another only where it is clearly better:
+# the user's scorer may know what distances miss, and negatives may lie inside the positives' cloud.
+_FIRST_GUESSES = np.array([[0.5, 0.5, 1], [2, 0, 0], [0, 0, 2]], np.float32)
+_BLENDS = np.array(
+    [[0.15, 0.15, 0.2, 1, 0.3], [1, 0.1, 0.1, 0.5, 0.1], [1.8, 0, 0, 0, 0], [0, 0, 0.5, 1, 0.3]],
+    np.float32,
+)
+_HANDICAP = 1.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -74,19 +78,18 @@ def learn_contrast(
     positive_law = fit_gaussians(anchors, positives)
     from_positives = positive_law.distances(anchors, _EVERY_FOLD)
 
-    parts = np.empty((len(_CONTRAST), fold_count, len(base)), np.float32)
+    parts = np.empty((_BLENDS.shape[1], fold_count, len(base)), np.float32)
     parts[0] = base
     fixed_scale, parts[1:3] = _normal_scores(_log(density), smooth)
-    scores = np.tensordot(_FIRST_GUESS, parts[:3], 1)
+    blends, scores = _best_blends(_FIRST_GUESSES, parts[:3], positives, unlabelled)
     for _ in range(_ROUNDS):
         negatives = _likely_negatives(scores, positives, unlabelled)
         negative_law = fit_gaussians(anchors, negatives)
         ratio = _log_ratio(density, negatives.astype(np.float32) @ kernel, background)
         gaps = negative_law.distances(anchors, _EVERY_FOLD) - from_positives
         learnt_scale, parts[3:] = _normal_scores(ratio, gaps)
-        scores = np.tensordot(_CONTRAST, parts, 1)
+        blends, scores = _best_blends(_BLENDS, parts, positives, unlabelled)
 
-    blends = _choose_blends(parts, positives, unlabelled)
     scales = NormalScale(
         np.vstack([fixed_scale.knots, learnt_scale.knots]),
         np.vstack([fixed_scale.heights, learnt_scale.heights]),
@@ -95,7 +98,7 @@ def learn_contrast(
     contrast = Contrast(
         terms, marks, background, ridge, (positive_law, negative_law), scales, blends
     )
-    return contrast, np.einsum("ip,pi->i", blends[folds], parts[:, folds, np.arange(len(base))])
+    return contrast, scores[folds, np.arange(len(base))]
 
 
 def _forget_own_unit(kernel: Floats, units: Ints) -> None:
@@ -122,44 +125,56 @@ def _normal_scores(first: Floats, second: Floats) -> tuple[NormalScale, Floats]:
     return scale, scale(variables).reshape(2, *first.shape)
 
 
-def _rough_share(
-    scores: Floats, positives: Flags, unlabelled: Flags
-) -> tuple[Floats, Floats, tuple[Ints, Floats, Floats]]:
-    """Return PAT's estimate and its deviation at each fold's best cut, and the ranking.
+@dataclass(frozen=True, eq=False)
+class _Ranking:
+    """Each fold's training anchors, best first, and what PAT makes of them at its best cut."""
 
-    That is the anchors, best first, and the shares of each table up to each of them.
-    """
+    order: Ints
+    kept: Floats  # the share of the positives up to each place
+    passed: Floats  # and of the sample
+    share: Floats
+    bound: Floats
+    noise: Floats  # the deviation of an estimate from the middle cut
+
+
+def _rank(scores: Floats, positives: Flags, unlabelled: Flags) -> _Ranking:
     order = np.argsort(-scores, axis=1)
-    kept = np.take_along_axis(positives, order, 1).cumsum(axis=1, dtype=np.float32)
-    passed = np.take_along_axis(unlabelled, order, 1).cumsum(axis=1, dtype=np.float32)
-    m, n = kept[:, -1:] + 1, passed[:, -1:].clip(min=1)
-    kept = kept.clip(min=0.5) / m
+    folds = np.arange(len(scores))
+    flat = order + scores.shape[1] * folds[:, None]
+    kept = positives.take(flat).cumsum(axis=1, dtype=np.int32).astype(np.float32)
+    passed = unlabelled.take(flat).cumsum(axis=1, dtype=np.int32).astype(np.float32)
+    m, n = kept[:, -1:] + 1, np.maximum(passed[:, -1:], 1)
+    kept = np.maximum(kept, 0.5) / m
     passed /= n
     shares = passed / kept
-    folds = np.arange(len(scores))
     # One variance for all cuts: each cut's own would favour those that are low by chance.
     typical = np.clip(shares[folds, (kept >= 0.5).argmax(axis=1)][:, None], 1 / n, 1)
-    deviations = np.sqrt((1 - kept) / kept * (typical / n + typical**2 / m))
-    ranked = np.take_along_axis(scores, order, 1)
-    usable = (kept >= 0.1) & (np.diff(ranked, append=-np.inf) < 0)
-    best = np.where(usable, shares + 3 * deviations, np.inf).argmin(axis=1)
-    return shares[folds, best], deviations[folds, best], (order, kept, passed)
+    noise = np.sqrt(typical / n + typical**2 / m)
+    bounds = shares + 3 * noise * np.sqrt(1 / kept - 1)
+    ranked = scores.take(flat)
+    bounds[:, :-1][(kept[:, :-1] < 0.1) | (ranked[:, 1:] == ranked[:, :-1])] = np.inf
+    best = bounds.argmin(axis=1)
+    return _Ranking(order, kept, passed, shares[folds, best], bounds[folds, best], noise[:, 0])
 
 
 def _likely_negatives(scores: Floats, positives: Flags, unlabelled: Flags) -> Flags:
     """Mark the lowest unlabelled anchors, for as long as negatives clearly outnumber positives."""
-    share, _, ranking = _rough_share(scores, positives, unlabelled)
-    order, kept, passed = ranking
+    ranking = _rank(scores, positives, unlabelled)
     # The gain from marking everything below each place, up to a constant.
-    gain = _ROWS_PER_POSITIVE * share.clip(max=1)[:, None] * kept - passed
-    lowest_unmarked = order[np.arange(len(order)), gain.argmax(axis=1)]
-    return unlabelled & (scores < scores[np.arange(len(order)), lowest_unmarked][:, None])
+    gain = _ROWS_PER_POSITIVE * ranking.share.clip(max=1)[:, None] * ranking.kept - ranking.passed
+    folds = np.arange(len(scores))
+    lowest_unmarked = ranking.order[folds, gain.argmax(axis=1)]
+    return unlabelled & (scores < scores[folds, lowest_unmarked][:, None])
 
 
-def _choose_blends(parts: Floats, positives: Flags, unlabelled: Flags) -> Floats:
-    """Give the user's scorer more weight in folds where it clearly excludes more negatives."""
-    bounds = []
-    for handicap, blend in zip((0, 1, 1), _BLENDS, strict=True):
-        share, deviation, _ = _rough_share(np.tensordot(blend, parts, 1), positives, unlabelled)
-        bounds.append(share + (3 + handicap) * deviation)
-    return _BLENDS[np.argmin(bounds, axis=0)]
+def _best_blends(
+    blends: Floats, parts: Floats, positives: Flags, unlabelled: Flags
+) -> tuple[Floats, Floats]:
+    """Return each fold's blend and scores: those with the lowest upper bound on the share."""
+    scores = np.tensordot(blends, parts, 1)
+    rankings = [_rank(candidate, positives, unlabelled) for candidate in scores]
+    bounds = np.array([ranking.bound for ranking in rankings])
+    # Folds that blend differently rank less well together, so a change must be worth it.
+    bounds[1:] += _HANDICAP * rankings[0].noise
+    best = bounds.argmin(axis=0)
+    return blends[best], scores[best, np.arange(len(best))]

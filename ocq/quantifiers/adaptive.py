@@ -29,7 +29,7 @@ _WARY = np.array([0.5, 0.5])
 
 # Thresholds are named by the share of the positives that they keep.
 _UPPER_CUTS = np.array([1.0, 0.98, 0.93, 0.8, 0.6, 0.3])
-_LOWER_CUT = 0.65
+_LOWER_CUT = 0.75
 _INSIDE_CUT = 0.97
 _LEVEL_CUT = 0.8
 _HIDDEN_PER_SEEN = 4
