@@ -9,6 +9,7 @@ import pandas as pd
 
 from ocq.counting.folds import assign_folds, copy_effect, cross_validate, group_effect, unit_numbers
 from ocq.counting.twins import Twins, are_repeats, index_twins
+from ocq.quantifiers.limits import Design
 from ocq.quantifiers.rules import Rule
 from ocq.results import counted, report
 from ocq.scorers.mahalanobis import mahalanobis
@@ -45,8 +46,9 @@ class Reference:
     schema: Schema
     cells: Floats
     twins: Twins
+    lenders: Ints
     folds: Ints
-    repeat_effect: float
+    design: Design
     groups: Ints | None
     group_column: Hashable | None
     empty_cells: int
@@ -138,22 +140,25 @@ def fit(
     refuse_too_few(len(cells), "positives")
 
     twins = index_twins(cells)
-    places = twins.places
+    originals = twins.first[twins.places]
     empty_cells = int(np.isnan(cells).sum())
+    lenders: Ints = np.arange(len(cells))
     if empty_cells:
-        cells = fill_gaps(schema, cells)[twins.first[places]]
+        cells, lenders = fill_gaps(schema, cells)
+        cells, lenders = cells[originals], lenders[originals]
     if groups is None:
-        repeated = are_repeats(twins.copies, len(cells))[places]
-        units = np.where(repeated, twins.first[places], np.arange(len(cells)))
+        repeated = are_repeats(twins.copies, len(cells))[twins.places]
+        units = np.where(repeated, originals, np.arange(len(cells)))
     else:
         units = _group_codes(frame[group_column] if named else groups, positives, usable)
-    folds = assign_folds(pd.factorize(units)[0], np.random.default_rng(rng))
+    together = units[lenders] if groups is None else units
+    folds = assign_folds(pd.factorize(together)[0], np.random.default_rng(rng))
 
     matrix = expand(schema, cells)
     scores, model = cross_validate(scorer, matrix, folds)
     name = getattr(scorer, "__name__", None) or getattr(getattr(scorer, "func", 0), "__name__", "")
     refuse_batch_dependence(model, np.vstack(probe_rows(matrix)), f"The scorer {name}")
-    scores = scores[twins.first[places]]
+    scores = scores[originals]
     for array in (scores, cells, folds):
         array.setflags(write=False)
     effect = copy_effect(units) if groups is None else group_effect(scores, units)
@@ -164,8 +169,9 @@ def fit(
         schema=schema,
         cells=cells,
         twins=twins,
+        lenders=lenders,
         folds=folds,
-        repeat_effect=effect,
+        design=Design(effect, effect),
         groups=None if groups is None else units,
         group_column=group_column,
         empty_cells=empty_cells,

@@ -43,6 +43,7 @@ class Scored:
     scores: Floats
     twin_rows: Ints
     twin_places: Ints
+    lenders: Ints | None
 
 
 def read_sample(reference: Reference, table: Table, by: list[Any] | None = None) -> Sample:
@@ -101,16 +102,19 @@ def score_sample(reference: Reference, sample: Sample) -> Scored:
     if not len(cells):
         raise ValueError("sample is empty: it has no rows to count.")
     rows, places = find_twins(reference.twins, cells, gaps=sample.gaps is not None)
+    lenders = None
     if sample.gaps is not None:
         refuse_empty_columns(reference.schema, cells, "sample")
-        cells = fill_gaps(reference.schema, cells, like=reference.cells, groups=sample.groups)
+        cells, lenders = fill_gaps(
+            reference.schema, cells, like=reference.cells, groups=sample.groups
+        )
         cells[rows] = reference.cells[reference.twins.first[places]]
     width = len(reference.schema.owners)
     scores = in_blocks(partial(_score_block, reference), cells, width // 16 + 1)
     if len(rows):
         scores = scores.copy()
         scores[rows] = reference.scores[reference.twins.first[places]]
-    return Scored(cells, scores, rows, places)
+    return Scored(cells, scores, rows, places, lenders)
 
 
 def _score_block(reference: Reference, cells: Floats) -> Floats:

@@ -66,14 +66,20 @@ class _DetectorScorer:
         return on_tables(partial(_learn, self.estimator, self.method), positives)
 
 
-def _learn(estimator: Any, method: str, positives: Floats) -> MatrixScore:
+def seeded_copy(estimator: Any, seed: int) -> Any:
+    """Return an unfitted copy in which every unset `random_state` is `seed`."""
     from sklearn.base import clone
 
-    detector = clone(estimator, safe=False)
-    options = detector.get_params() if hasattr(detector, "get_params") else {}
+    copy = clone(estimator, safe=False)
+    options = copy.get_params() if hasattr(copy, "get_params") else {}
     unseeded = [key for key in options if key.endswith("random_state") and options[key] is None]
     if unseeded:
-        detector.set_params(**dict.fromkeys(unseeded, 0))
+        copy.set_params(**dict.fromkeys(unseeded, seed))
+    return copy
+
+
+def _learn(estimator: Any, method: str, positives: Floats) -> MatrixScore:
+    detector = seeded_copy(estimator, 0)
     detector.fit(positives.copy())
 
     name = type(estimator).__name__

@@ -54,7 +54,7 @@ def on_tables(learn: Callable[[Floats], MatrixScore], positives: Table) -> Score
         raise ValueError(f"Too few positives: a scorer needs 2 rows or more, not {len(cells)}.")
     if blank is not None:
         refuse_empty_columns(schema, cells, "positives")
-        cells = fill_gaps(schema, cells)
+        cells, _ = fill_gaps(schema, cells)
     return TableScore(schema, learn(expand(schema, cells)))
 
 

@@ -4,6 +4,7 @@ Filling a sample from the positives would make its negatives look positive, and 
 would make every row look typical. Borrowing from a neighbour keeps the table's mix and spread.
 """
 
+from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
@@ -11,61 +12,100 @@ import numpy as np
 from ocq.blocks import evenly_spaced, in_blocks
 from ocq.tables.cells import expand
 from ocq.tables.schema import Schema
-from ocq.types import Floats, Ints
+from ocq.types import Flags, Floats, Ints
 
-FEWEST_DONORS = 30
+_FEWEST_DONORS = 30
 _MOST_DONORS = 1_000
+_MOST_GROUP_DONORS = 250
 _MOST_PREDICTORS = 64
+
+
+@dataclass(frozen=True, eq=False)
+class _Ruler:
+    """Puts numbers on the positives' scale, and leaves category codes as they are."""
+
+    schema: Schema
+    centre: Floats
+    scale: Floats
+
+    def __call__(self, cells: Floats) -> Floats:
+        return expand(self.schema, (cells - self.centre) / self.scale)
 
 
 def fill_gaps(
     schema: Schema, cells: Floats, *, like: Floats | None = None, groups: Ints | None = None
-) -> Floats:
-    """Return a copy of `cells` without NaN.
+) -> tuple[Floats, Ints]:
+    """Return a copy of `cells` without NaN, and the row that each one borrowed from, or itself.
 
     `like` holds complete rows that set the scale and the correlations: the positives, when a
-    sample is filled. A group with enough complete rows lends to its own.
+    sample is filled. A group with enough complete rows lends to its own. A filled row is unduly
+    close to its donor, so the two belong in one fold.
     """
     rng = np.random.default_rng(0)
-    gaps = np.isnan(cells).sum(axis=1)
-    donors = _donors(cells, gaps, rng)
-    like = donors if like is None else evenly_spaced(like, 5 * _MOST_DONORS)
-    spread = like.std(axis=0)
-    varies = np.ptp(like, axis=0) > 0
-    scale = np.where(
-        varies, spread, np.where(np.ptp(donors, axis=0) > 0, np.ptp(donors, axis=0), 1)
-    )
-    scale[[bool(categories) for categories in schema.categories]] = 1
-    smooth, precision = _correlations(schema, like)
+    empty = np.isnan(cells)
+    gaps = empty.sum(axis=1)
     filled = cells.copy()
+    needed = min(len(cells), max(_FEWEST_DONORS, len(cells) // 4))
+    fullest = gaps <= np.partition(gaps, needed - 1)[needed - 1]
+    donors = evenly_spaced(np.flatnonzero(fullest), _MOST_DONORS)
+    # Where complete rows are few, donors have gaps too. Random values stand in as a last resort.
+    for at in np.flatnonzero(empty[donors].any(axis=0)):
+        rows = donors[empty[donors, at]]
+        filled[rows, at] = rng.choice(cells[~empty[:, at], at], len(rows))
 
-    def fill(rows: Ints, lenders: Floats) -> None:
-        borrow = partial(_borrow, schema, lenders, scale, smooth, precision, rng)
-        filled[rows] = in_blocks(borrow, cells[rows], len(lenders))
+    like = filled[donors] if like is None else evenly_spaced(like, 5 * _MOST_DONORS)
+    ruler = _learn_ruler(schema, like, filled[donors])
+    lenders = np.arange(len(cells))
+
+    def find_lenders(rows: Ints, pool: Ints) -> None:
+        nearest = partial(_nearest, ruler, ruler(filled[pool]), empty[pool], rng)
+        lenders[rows] = pool[in_blocks(nearest, cells[rows], len(pool))]
 
     waiting = gaps > 0
     if groups is not None:
-        members = np.split(np.argsort(groups, kind="stable"), np.cumsum(np.bincount(groups))[:-1])
-        for rows in members:
-            whole, partial_rows = rows[gaps[rows] == 0], rows[gaps[rows] > 0]
-            if len(whole) >= FEWEST_DONORS and len(partial_rows):
-                fill(partial_rows, cells[evenly_spaced(whole, _MOST_DONORS // 4)])
-                waiting[partial_rows] = False
+        for rows in np.split(groups.argsort(kind="stable"), np.bincount(groups).cumsum()[:-1]):
+            whole, holed = rows[gaps[rows] == 0], rows[gaps[rows] > 0]
+            if len(whole) >= _FEWEST_DONORS and len(holed):
+                find_lenders(holed, evenly_spaced(whole, _MOST_GROUP_DONORS))
+                waiting[holed] = False
     if waiting.any():
-        fill(np.flatnonzero(waiting), donors)
-    return filled
+        find_lenders(np.flatnonzero(waiting), donors)
+
+    smooth, precision = _correlations(schema, like)
+
+    def borrow(rows: Ints) -> Floats:
+        lent = filled[lenders[rows]]
+        values = np.where(empty[rows], lent, cells[rows])
+        offsets = np.where(empty[lenders[rows]], 0, (values - lent) / ruler.scale)
+        shifts = _regression_shifts(offsets[:, smooth], empty[rows][:, smooth], precision)
+        values[:, smooth] += shifts * ruler.scale[smooth]
+        return values
+
+    holed = np.flatnonzero(gaps)
+    filled[holed] = in_blocks(borrow, holed, cells.shape[1])
+    return filled, lenders
 
 
-def _donors(cells: Floats, gaps: Ints, rng: np.random.Generator) -> Floats:
-    """Return the complete rows or, where they are few, the fullest ones, patched at random."""
-    needed = min(len(cells), max(FEWEST_DONORS, len(cells) // 4))
-    most_gaps = np.partition(gaps, needed - 1)[needed - 1]
-    donors = cells[evenly_spaced(np.flatnonzero(gaps <= most_gaps), _MOST_DONORS)]
-    for at in np.flatnonzero(np.isnan(donors).any(axis=0)):
-        empty = np.isnan(donors[:, at])
-        seen = cells[~np.isnan(cells[:, at]), at]
-        donors[empty, at] = rng.choice(seen, empty.sum())
-    return donors
+def _learn_ruler(schema: Schema, like: Floats, donors: Floats) -> _Ruler:
+    numeric = np.array([not categories for categories in schema.categories])
+    spread = np.where(np.ptp(like, axis=0) > 0, like.std(axis=0), np.ptp(donors, axis=0))
+    return _Ruler(
+        schema, np.where(numeric, like[0], 0), np.where(numeric & (spread > 0), spread, 1)
+    )
+
+
+def _nearest(
+    ruler: _Ruler, donors: Floats, lacking: Flags, rng: np.random.Generator, rows: Floats
+) -> Ints:
+    """Return the nearest donor on each row's filled cells, among those that have its empty ones."""
+    points = ruler(rows)
+    seen = ~np.isnan(points)
+    distances = seen @ (donors**2).T - 2 * np.where(seen, points, 0) @ donors.T
+    # Without noise, rows that tie on their other cells would all borrow from one donor.
+    distances += 1e-3 * rng.random(distances.shape, np.float32)
+    if lacking.any():
+        distances += 1e6 * np.isnan(rows) @ lacking.T
+    return distances.argmin(axis=1)
 
 
 def _correlations(schema: Schema, like: Floats) -> tuple[Ints, Floats]:
@@ -81,34 +121,14 @@ def _correlations(schema: Schema, like: Floats) -> tuple[Ints, Floats]:
     return smooth, np.linalg.inv(correlation + 1e-9 * np.eye(len(smooth)))
 
 
-def _borrow(
-    schema: Schema,
-    donors: Floats,
-    scale: Floats,
-    smooth: Ints,
-    precision: Floats,
-    rng: np.random.Generator,
-    rows: Floats,
-) -> Floats:
-    centre = np.where([not categories for categories in schema.categories], donors[0], 0)
-    near = expand(schema, (donors - centre) / scale)
-    points = expand(schema, (rows - centre) / scale)
-    seen = ~np.isnan(points)
-    distances = seen @ (near**2).T - 2 * np.where(seen, points, 0) @ near.T
-    # Without noise, rows that tie on their other cells would all borrow from one donor.
-    distances += 1e-3 * rng.random(distances.shape, np.float32)
-    lent = donors[distances.argmin(axis=1)]
-    empty = np.isnan(rows)
-    filled = np.where(empty, lent, rows)
-
-    # Move each borrowed number along its regression on the row's other cells.
-    offsets = ((filled - lent) / scale)[:, smooth]
-    counts = empty[:, smooth].sum(axis=1)
+def _regression_shifts(offsets: Floats, empty: Flags, precision: Floats) -> Floats:
+    """Return how far to move each borrowed number, given how the row differs from its donor."""
+    shifts = np.zeros(offsets.shape)
+    counts = empty.sum(axis=1)
     for count in np.unique(counts[counts > 0]):
-        chosen = np.flatnonzero(counts == count)
-        where = np.nonzero(empty[chosen][:, smooth])[1].reshape(-1, count)
-        pull = np.take_along_axis(offsets[chosen] @ precision, where, axis=1)
+        rows = np.flatnonzero(counts == count)
+        where = np.nonzero(empty[rows])[1].reshape(-1, count)
+        pull = np.take_along_axis(offsets[rows] @ precision, where, axis=1)
         block = precision[where[:, :, None], where[:, None, :]]
-        shift = np.linalg.solve(block, pull[..., None])[..., 0]
-        filled[chosen[:, None], smooth[where]] -= shift * scale[smooth[where]]
-    return filled
+        shifts[rows[:, None], where] = -np.linalg.solve(block, pull[..., None])[..., 0]
+    return shifts
