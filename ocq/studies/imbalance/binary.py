@@ -5,6 +5,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
+from ocq.scorers.detectors import seeded_copy
 from ocq.types import Ints, Table
 
 
@@ -67,16 +68,9 @@ def _on_range(estimator: Any, low: int) -> Any:
 
 def trained(binary: Binary, rows: Table, is_outlier: Ints, seed: int) -> Callable[[Table], Ints]:
     """Fit a seeded copy of the classifier, and return its `predict`."""
-    from sklearn.base import clone
     from sklearn.exceptions import ConvergenceWarning
 
-    model = clone(binary.estimator)
-    unseeded = [
-        name
-        for name, value in model.get_params().items()
-        if name.rpartition("__")[2] == "random_state" and value is None
-    ]
-    model.set_params(**dict.fromkeys(unseeded, seed))
+    model = seeded_copy(binary.estimator, seed)
     with warnings.catch_warnings():
         if binary.capped:
             warnings.simplefilter("ignore", ConvergenceWarning)

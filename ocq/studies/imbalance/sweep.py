@@ -9,14 +9,14 @@ import pandas as pd
 
 from ocq.checks import check_choice, check_count, check_number
 from ocq.studies.imbalance.fold import run_fold
-from ocq.studies.imbalance.labelled import labelled
 from ocq.studies.imbalance.lineup import DEFAULT_CLASSIFIERS, Entry, line_up
 from ocq.studies.imbalance.one_class import OneClass
 from ocq.studies.imbalance.splits import cross_validation, level_shares, repeats
+from ocq.studies.labels import split_labels
 from ocq.studies.parallel import run_tasks
 from ocq.tables import learn_schema
 from ocq.tables.scores import FEWEST_POSITIVES
-from ocq.types import Floats, Seed, Table
+from ocq.types import Flags, Floats, Seed, Table
 
 _COLUMNS = [
     *("classifier", "kind", "level", "ratio", "fold", "gmean"),
@@ -114,7 +114,7 @@ def imbalance_sweep(
     """
     thin = check_choice("thin", thin, ("training", "all"))
     folds, levels = check_count("folds", folds, 2), check_count("levels", levels, 2)
-    table, is_target = labelled(features, labels, target)
+    table, is_target = _with_targets(features, labels, target)
     shares = level_shares(is_target, levels, check_number("towards", towards, 0, np.inf))
     # Reading the whole table first finds a bad column before any work is done.
     columns = learn_schema(table, columns, name="features").labels
@@ -127,7 +127,7 @@ def imbalance_sweep(
             raise TypeError("test must be a pair: test=(features, labels).")
         if thin == "all":
             raise ValueError("thin='all' applies to cross-validation. Leave out thin= or test=.")
-        test_table, test_is_target = labelled(*test, target, prefix="test ")
+        test_table, test_is_target = _with_targets(*test, target, prefix="test ")
         splits = repeats(is_target, test_is_target, shares, folds, generator)
 
     if min(len(split.train.targets) for split in splits) < FEWEST_POSITIVES or not all(
@@ -169,3 +169,10 @@ def _tabulated(fits: pd.DataFrame, entries: dict[str, Entry], shares: Floats) ->
         place=fits["classifier"].map(list(entries).index),
     )
     return table.sort_values(["place", "level", "fold"], ignore_index=True)[_COLUMNS]
+
+
+def _with_targets(
+    features: Table, labels: Any, target: Any, prefix: str = ""
+) -> tuple[pd.DataFrame, Flags]:
+    frame, labels = split_labels(features, labels, "target", target, prefix)
+    return frame, (labels == target).to_numpy(dtype=bool)

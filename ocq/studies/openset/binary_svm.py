@@ -51,4 +51,4 @@ def binary_svm(positives: Table, negatives: Table) -> BinarySvm:
 
 def _matrix(schema: Schema, rows: Table) -> Floats:
     cells, blank = read_cells(schema, rows, "features")
-    return expand(schema, cells if blank is None else fill_gaps(schema, cells))
+    return expand(schema, cells if blank is None else fill_gaps(schema, cells)[0])

@@ -8,9 +8,8 @@ import numpy as np
 import pandas as pd
 
 from ocq.checks import check_count
-from ocq.stats.pairs import lined_up
+from ocq.studies.labels import split_labels
 from ocq.studies.openset.sampling import Choice
-from ocq.tables import as_frame
 from ocq.tables.frames import listed
 from ocq.tables.scores import FEWEST_POSITIVES
 from ocq.types import Ints, Table
@@ -26,43 +25,21 @@ class Labelled:
 
 
 def labelled(features: Table, labels: Any, positive: Any) -> Labelled:
-    frame = as_frame(features, "features")
-    if pd.api.types.is_scalar(labels):
-        if labels not in frame:
-            raise ValueError(f"labels names the column {labels!r}, which features lacks.")
-        features, labels = frame.drop(columns=[labels]), frame[labels]
-    else:
-        places = features.index.to_series() if isinstance(features, pd.DataFrame) else frame.index
-        _, labels = lined_up(None, features=places, labels=labels)
-        if labels.name in frame and np.array_equal(frame[labels.name], labels):
-            raise ValueError(
-                f"features still holds the column {labels.name!r}, which gives the answer away. "
-                f"Drop it, or pass labels={labels.name!r}."
-            )
-        features = features if isinstance(features, np.ndarray) else frame
-
-    blank = np.asarray(pd.isna(features)).reshape(len(frame), -1).all(axis=1)
-    if blank.any():
-        raise ValueError(f"features has {blank.sum()} wholly empty row(s). Drop them.")
+    frame, labels = split_labels(features, labels, "positive", positive)
+    if blank := frame.isna().all(axis=1).sum():
+        raise ValueError(f"features has {blank} wholly empty row(s). Drop them.")
     codes, names = pd.factorize(labels)
-    if (codes < 0).any():
-        raise ValueError(f"labels has {(codes < 0).sum()} missing value(s). Drop those rows.")
     classes: dict[Any, Ints] = {
         name: np.flatnonzero(codes == code) for code, name in enumerate(names.tolist())
     }
-    if not pd.api.types.is_scalar(positive) or positive not in classes:
-        raise ValueError(
-            f"positive must be one of the labels ({listed([*classes])}), not {positive!r}."
-        )
     positives = classes.pop(positive)
     if len(positives) < 2 * FEWEST_POSITIVES:
         raise ValueError(
             f"labels has {len(positives)} rows of the positive class, and halving needs at least "
             f"{2 * FEWEST_POSITIVES}. Add more, or count another class."
         )
-    if not classes:
-        raise ValueError("labels holds only the positive class. Add rows of at least one other.")
-    return Labelled(features, positives, classes)
+    as_given = isinstance(features, np.ndarray) and features.size == frame.size
+    return Labelled(features if as_given else frame, positives, classes)
 
 
 def choice_of(name: str, value: Any, negatives: dict[Any, Ints], *, least: int) -> Choice:

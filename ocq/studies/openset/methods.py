@@ -9,13 +9,9 @@ from typing import Any
 import numpy as np
 
 from ocq.checks import check_choice
-from ocq.counting.quantify import quantify
+from ocq.counting.quantify import RULES, method_rule, quantify
 from ocq.quantifiers.baselines import acc, bft, classify_and_count, hdy
-from ocq.quantifiers.limits import Design
-from ocq.quantifiers.odin import odin_rule
-from ocq.quantifiers.pat import pat_rule
-from ocq.quantifiers.pat_odin import pat_odin_rule
-from ocq.quantifiers.rules import Rule, count_passing, estimate_from_counts
+from ocq.quantifiers.rules import count_passing, estimate_from_counts
 from ocq.scorers.one_class_svm import one_class_svm
 from ocq.studies.openset.split import Split
 from ocq.types import Floats, Scorer, Table
@@ -202,17 +198,16 @@ def _without_limits(shares: Floats) -> Floats:
     return np.column_stack([shares, np.full((len(shares), 2), np.nan)])
 
 
-def _adaptive(split: Split, scorer: Scorer | None) -> Floats:
-    count = partial(quantify, split.reference(scorer), conf_level=split.conf_level)
-    return _answers(count(sample, method="adaptive") for sample in split.samples())
-
-
-def _batch(rule_for: Callable[[Floats], Rule], split: Split, scorer: Scorer | None) -> Floats:
-    """Give what `quantify` would for each sample, its allowance for repeated rows included."""
-    positives, samples = split.scores(scorer)
-    rule, effect = rule_for(np.sort(positives)), split.reference(scorer).repeat_effect
+def _quantified(method: str, split: Split, scorer: Scorer | None) -> Floats:
+    """Give what `quantify` would for each sample, from one batch of scores where it can."""
+    reference = split.reference(scorer)
+    rule = method_rule(reference, method, {})
+    if rule is None or split.has_gaps:
+        count = partial(quantify, reference, method=method, conf_level=split.conf_level)
+        return _answers(map(count, split.samples()))
+    _, samples = split.scores(scorer)
     passed, size = count_passing(samples, rule.cuts), samples.shape[1]
-    result = estimate_from_counts(rule, passed, size, split.conf_level, Design(effect, effect))
+    result = estimate_from_counts(rule, passed, size, split.conf_level, reference.design)
     return np.column_stack([result.estimate, result.conf_low, result.conf_high])
 
 
@@ -241,10 +236,7 @@ def _best_threshold(split: Split, scorer: Scorer | None) -> Floats:
 _BUILT_IN = {
     method.name: method
     for method in (
-        Method("adaptive", _adaptive, takes_scorer=True),
-        Method("pat", partial(_batch, pat_rule), takes_scorer=True),
-        Method("odin", partial(_batch, odin_rule), takes_scorer=True),
-        Method("pat_odin", partial(_batch, pat_odin_rule), takes_scorer=True),
+        *(Method(name, partial(_quantified, name), takes_scorer=True) for name in RULES),
         Method("ocsvm_cc", _one_class_count),
         Method("cc", _count),
         Method("acc", _adjusted_count),

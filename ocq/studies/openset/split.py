@@ -68,10 +68,13 @@ class Split:
     def svm_scores(self) -> Floats:
         return self._score_samples(self.svm.score)
 
+    @cached_property
+    def has_gaps(self) -> bool:
+        return bool(np.asarray(pd.isna(self.rows(np.unique(self.draw.samples)))).any())
+
     def _score_samples(self, score: ScoreFunction) -> Floats:
-        numbers, places = np.unique(self.draw.samples, return_inverse=True)
-        rows = self.rows(numbers)
         # An empty cell is filled from its own sample, so such a row has no single score.
-        if np.asarray(pd.isna(rows)).any():
+        if self.has_gaps:
             return np.array([score(sample) for sample in self.samples()])
-        return score(rows)[places].reshape(self.draw.samples.shape)
+        numbers, places = np.unique(self.draw.samples, return_inverse=True)
+        return score(self.rows(numbers))[places].reshape(self.draw.samples.shape)

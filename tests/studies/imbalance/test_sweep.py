@@ -217,7 +217,7 @@ def test_default_classifiers_take_text_and_gaps(real_table, name, target):
         ({"labels": "class"}, ValueError, "name one column of features"),
         ({"labels": TABLE["label"]}, ValueError, "still holds the labels"),
         ({"labels": ["target"] * 3}, ValueError, "150 values and labels has 3"),
-        ({"labels": ["target"] * 149 + [None]}, ValueError, "labels has missing"),
+        ({"labels": ["target"] * 149 + [None]}, ValueError, "labels has 1 missing"),
         ({"table": TABLE[:90]}, ValueError, "only the target"),
         ({"table": TABLE[80:]}, ValueError, "only 10 rows of the target"),
         ({"table": TABLE.assign(id=range(150))}, ValueError, "row counter"),

@@ -217,7 +217,7 @@ def test_refuses_bad_labels(blobs):
     features, labels = blobs[["x", "y"]], blobs["label"]
     for arguments, message in (
         ((blobs, labels), "gives the answer away"),
-        ((blobs, "class"), "which features lacks"),
+        ((blobs, "class"), "name one column of features"),
         ((features, labels[1:]), "features has 1321 values and labels has 1320"),
         ((features, labels.mask(labels == "north")), "21 missing"),
         ((features, ["p"] * len(blobs)), "only the positive class"),

@@ -1,4 +1,4 @@
-"""Splitting what a user passes into features and a flag for the targets."""
+"""Splitting a labelled table into its features and its labels."""
 
 from typing import Any
 
@@ -8,12 +8,13 @@ import pandas as pd
 from ocq.stats.pairs import lined_up
 from ocq.tables import as_frame
 from ocq.tables.frames import listed
-from ocq.types import Flags, Table
+from ocq.types import Table
 
 
-def labelled(
-    features: Table, labels: Any, target: Any, prefix: str = ""
-) -> tuple[pd.DataFrame, Flags]:
+def split_labels(
+    features: Table, labels: Any, role: str, wanted: Any, prefix: str = ""
+) -> tuple[pd.DataFrame, pd.Series]:
+    """Return both, once sure that the labels hold the class `wanted` as `role`, and another."""
     frame = as_frame(features, f"{prefix}features")
     if pd.api.types.is_scalar(labels):
         if frame.columns.tolist().count(labels) != 1:
@@ -27,15 +28,16 @@ def labelled(
         _, labels = lined_up(None, features=rows, labels=labels)
         if labels.name in frame and np.array_equal(frame[labels.name], labels):
             raise ValueError(
-                f"{prefix}features still holds the labels, in the column {labels.name!r}. Drop it."
+                f"{prefix}features still holds the labels, in the column {labels.name!r}, which "
+                f"gives the answer away. Drop it, or pass labels={labels.name!r}."
             )
-    if labels.isna().any():
-        raise ValueError(f"{prefix}labels has missing values. Drop those rows.")
+    if missing := labels.isna().sum():
+        raise ValueError(f"{prefix}labels has {missing} missing value(s). Drop those rows.")
     classes = labels.drop_duplicates().tolist()
-    if not pd.api.types.is_scalar(target) or target not in classes:
+    if not pd.api.types.is_scalar(wanted) or wanted not in classes:
         raise ValueError(
-            f"target must be one of the {prefix}labels ({listed(classes)}), not {target!r}."
+            f"{role} must be one of the {prefix}labels ({listed(classes)}), not {wanted!r}."
         )
     if len(classes) < 2:
-        raise ValueError(f"{prefix}labels holds only the target. Add some outliers.")
-    return frame, (labels == target).to_numpy(dtype=bool)
+        raise ValueError(f"{prefix}labels holds only the {role} class. Add rows of another.")
+    return frame, labels
