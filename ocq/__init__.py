@@ -1,29 +1,121 @@
 """Estimate one class's share of a mixed sample from examples of that class alone."""
 
+from ocq import datasets
+from ocq.counting.augment import augment
+from ocq.counting.diagnose import Diagnosis, diagnose
 from ocq.counting.quantify import quantify
 from ocq.counting.reference import Reference, fit
+from ocq.counting.share_test import ShareTest, share_test
+from ocq.plots.counting import plot_diagnosis, plot_share
+from ocq.plots.evaluation import (
+    plot_diagonal,
+    plot_differences,
+    plot_error_by_classes,
+    plot_error_by_share,
+    plot_error_by_threshold,
+)
+from ocq.plots.imbalance import plot_imbalance
+from ocq.plots.methods import plot_bins, plot_overflow, plot_threshold
+from ocq.quantifiers.adaptive import adaptive
+from ocq.quantifiers.baselines import acc, bft, classify_and_count, hdy
 from ocq.quantifiers.histograms import percentile_edges, percentile_histogram
 from ocq.quantifiers.odin import odin
 from ocq.quantifiers.overflow import max_scale, overflow, overflow_limit
 from ocq.quantifiers.pat import pat
 from ocq.quantifiers.pat_odin import pat_odin
 from ocq.results import Estimate, tidy
+from ocq.scorers.autoassociator import autoassociator
 from ocq.scorers.detectors import as_scorer
 from ocq.scorers.mahalanobis import mahalanobis
 from ocq.scorers.neighbours import neighbours
 from ocq.scorers.one_class_svm import one_class_svm
-from ocq.stats import *
-from ocq import datasets
 from ocq.scorers.pden import pden
-from ocq.scorers.autoassociator import autoassociator
-from ocq.studies.imbalance import *
-from ocq.plots.imbalance import *
-from ocq.studies.openset import *
-from ocq.plots.evaluation import *
-from ocq.quantifiers.adaptive import adaptive
-from ocq.counting.augment import augment
-from ocq.counting.diagnose import Diagnosis, diagnose
-from ocq.counting.share_test import ShareTest, share_test
-from ocq.plots.counting import plot_diagnosis, plot_share
-from ocq.plots.methods import plot_bins, plot_overflow, plot_threshold
-from ocq.quantifiers.baselines import *
+from ocq.stats import Lowess, PairedTTest, lowess, paired_t_test
+from ocq.studies.imbalance import (
+    DEFAULT_CLASSIFIERS,
+    Crossover,
+    Deterioration,
+    OneClass,
+    OneClassClassifier,
+    crossover,
+    deterioration_ratio,
+    gmean,
+    imbalance_sweep,
+    one_class_classifier,
+)
+from ocq.studies.openset import (
+    class_sweep,
+    compare,
+    evaluate,
+    on_scores,
+    summarise,
+    threshold_sweep,
+    with_negatives,
+)
+
+__version__ = "0.1.0"
+
+__all__ = [
+    "DEFAULT_CLASSIFIERS",
+    "Crossover",
+    "Deterioration",
+    "Diagnosis",
+    "Estimate",
+    "Lowess",
+    "OneClass",
+    "OneClassClassifier",
+    "PairedTTest",
+    "Reference",
+    "ShareTest",
+    "acc",
+    "adaptive",
+    "as_scorer",
+    "augment",
+    "autoassociator",
+    "bft",
+    "class_sweep",
+    "classify_and_count",
+    "compare",
+    "crossover",
+    "datasets",
+    "deterioration_ratio",
+    "diagnose",
+    "evaluate",
+    "fit",
+    "gmean",
+    "hdy",
+    "imbalance_sweep",
+    "lowess",
+    "mahalanobis",
+    "max_scale",
+    "neighbours",
+    "odin",
+    "on_scores",
+    "one_class_classifier",
+    "one_class_svm",
+    "overflow",
+    "overflow_limit",
+    "paired_t_test",
+    "pat",
+    "pat_odin",
+    "pden",
+    "percentile_edges",
+    "percentile_histogram",
+    "plot_bins",
+    "plot_diagnosis",
+    "plot_diagonal",
+    "plot_differences",
+    "plot_error_by_classes",
+    "plot_error_by_share",
+    "plot_error_by_threshold",
+    "plot_imbalance",
+    "plot_overflow",
+    "plot_share",
+    "plot_threshold",
+    "quantify",
+    "share_test",
+    "summarise",
+    "threshold_sweep",
+    "tidy",
+    "with_negatives",
+]

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ocq.blocks import evenly_spaced, in_blocks
+from ocq.blocks import BLOCK_CELLS, evenly_spaced
 from ocq.types import Flags, Floats, Ints
 
 _LANDMARKS = 128
@@ -32,20 +32,20 @@ def neighbour_terms(anchors: Floats) -> Floats:
     squared = with_lengths(evenly_spaced(anchors, 100)) @ distance_terms(anchors, 1)
     reach = min(_REACH, len(anchors) // 4)
     scale = np.median(np.partition(squared, reach, axis=1)[:, reach])
-    return distance_terms(anchors, float(max(scale, 1e-3 * squared.mean(), 1e-6)), shift=0.25)
+    return distance_terms(anchors, float(max(scale, 2e-3 * squared.mean(), 1e-6)), shift=0.25)
 
 
 def nearness(terms: Floats, points: Floats) -> Floats:
-    """Return a kernel whose power-law tail still ranks the points that are far from any anchor."""
-
-    def sixth_inverse_power(block: Floats) -> Floats:
-        inverse = block @ terms
-        np.reciprocal(inverse, out=inverse)
-        cube = inverse * inverse
-        cube *= inverse
-        return np.square(cube, out=cube)
-
-    return in_blocks(sixth_inverse_power, with_lengths(points), terms.shape[1], least=32)
+    """Return (squared distance + 1/4) to the power -8, a kernel that still ranks far points."""
+    extended = with_lengths(points)
+    kernel = np.empty((len(points), terms.shape[1]), np.float32)
+    step = BLOCK_CELLS // terms.shape[1]
+    for at in range(0, len(points), step):
+        block = np.matmul(extended[at : at + step], terms, out=kernel[at : at + step])
+        np.reciprocal(block, out=block)
+        for _ in range(3):
+            np.square(block, out=block)
+    return kernel
 
 
 @dataclass(frozen=True, eq=False)

@@ -47,7 +47,7 @@ class Space:
     axes: Floats
 
     def tamed(self, rows: Floats) -> Floats:
-        """Blend each column's normal scores, which ignore skew, with its values, which keep gaps."""
+        """Blend each column's normal scores, which undo skew, with its values, which keep gaps."""
         deviations = np.clip((rows - self.centre) / self.spread, -4, 4).astype(np.float32)
         return (self.ranks(rows.T).T + deviations) / 2 - self.offset
 

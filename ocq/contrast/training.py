@@ -25,15 +25,20 @@ _ROWS_PER_POSITIVE = 4
 _EVERY_FOLD = slice(None)
 
 # Weights on the normal scores of: the user's scorer, the positives' density, the ridge fit, the
-# ratio of the two classes' densities, and the ratio of their normal laws.
+# ratio of the two classes' densities, and the ratio of their normal laws; then on the first two
+# again, capped at the positives' median, since being more typical than that rules out no negative.
 # The first of each list is the usual blend. A fold takes another only where it is clearly better:
 # the user's scorer may know what distances miss, and negatives may lie inside the positives' cloud.
 _FIRST_GUESSES = np.array([[0.5, 0.5, 1], [2, 0, 0], [0, 0, 2]], np.float32)
 _BLENDS = np.array(
-    [[0.15, 0.15, 0.2, 1, 0.3], [1, 0.1, 0.1, 0.5, 0.1], [1.8, 0, 0, 0, 0], [0, 0, 0.5, 1, 0.3]],
+    [
+        [0, 0, 0.3, 1, 0.3, 0.2, 0.2],
+        [1, 0, 0.15, 0.5, 0.15, 0.1, 0.1],
+        [2, 0, 0, 0, 0, 0, 0],
+        [0, 0, 0.6, 1, 0.4, 0, 0],
+    ],
     np.float32,
 )
-_HANDICAP = 1.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,6 +51,7 @@ class Contrast:
     ridge: Ridge
     laws: tuple[Gaussians, Gaussians]
     scales: NormalScale
+    caps: Floats
     blends: Floats
 
     def score(self, points: Floats, base: Floats, fold: int) -> Floats:
@@ -56,7 +62,9 @@ class Contrast:
         parts = np.vstack([_log(positive), self.ridge(points, one), ratio, gaps])
         own = slice(fold, None, len(self.blends))
         scale = NormalScale(self.scales.knots[own], self.scales.heights[own])
-        return self.blends[fold, 0] * base + self.blends[fold, 1:] @ scale(parts)
+        parts = np.vstack([base, scale(parts)])
+        capped = np.minimum(parts[:2], self.caps[fold, :, None])
+        return self.blends[fold] @ np.vstack([parts, capped])
 
 
 def learn_contrast(
@@ -73,7 +81,7 @@ def learn_contrast(
     _forget_own_unit(kernel, units)
 
     density = positives.astype(np.float32) @ kernel
-    background = 1e-8 * np.median(density, axis=1, keepdims=True)
+    background = 1e-11 * np.median(density, axis=1, keepdims=True)
     ridge, smooth = fit_ridge(anchors, labelled, training, base.argsort(kind="stable"))
     positive_law = fit_gaussians(anchors, positives)
     from_positives = positive_law.distances(anchors, _EVERY_FOLD)
@@ -82,12 +90,16 @@ def learn_contrast(
     parts[0] = base
     fixed_scale, parts[1:3] = _normal_scores(_log(density), smooth)
     blends, scores = _best_blends(_FIRST_GUESSES, parts[:3], positives, unlabelled)
+    caps = np.array(
+        [np.median(parts[:2, fold, rows], axis=1) for fold, rows in enumerate(positives)]
+    )
+    parts[5:] = np.minimum(parts[:2], caps.T[..., None])
     for _ in range(_ROUNDS):
         negatives = _likely_negatives(scores, positives, unlabelled)
         negative_law = fit_gaussians(anchors, negatives)
         ratio = _log_ratio(density, negatives.astype(np.float32) @ kernel, background)
         gaps = negative_law.distances(anchors, _EVERY_FOLD) - from_positives
-        learnt_scale, parts[3:] = _normal_scores(ratio, gaps)
+        learnt_scale, parts[3:5] = _normal_scores(ratio, gaps)
         blends, scores = _best_blends(_BLENDS, parts, positives, unlabelled)
 
     scales = NormalScale(
@@ -96,7 +108,7 @@ def learn_contrast(
     )
     marks = np.array([positives, negatives], np.float32)
     contrast = Contrast(
-        terms, marks, background, ridge, (positive_law, negative_law), scales, blends
+        terms, marks, background, ridge, (positive_law, negative_law), scales, caps, blends
     )
     return contrast, scores[folds, np.arange(len(base))]
 
@@ -111,7 +123,7 @@ def _forget_own_unit(kernel: Floats, units: Ints) -> None:
 
 
 def _log(density: Floats) -> Floats:
-    return np.log(density + np.float32(1e-30))
+    return np.log(density + np.float32(1e-36))
 
 
 def _log_ratio(positive: Floats, negative: Floats, background: Floats) -> Floats:
@@ -175,6 +187,6 @@ def _best_blends(
     rankings = [_rank(candidate, positives, unlabelled) for candidate in scores]
     bounds = np.array([ranking.bound for ranking in rankings])
     # Folds that blend differently rank less well together, so a change must be worth it.
-    bounds[1:] += _HANDICAP * rankings[0].noise
+    bounds[1:] += rankings[0].noise
     best = bounds.argmin(axis=0)
     return blends[best], scores[best, np.arange(len(best))]

@@ -109,7 +109,7 @@ def diagnose(reference: Reference | Table, sample: Table, *, conf_level: float =
     result = estimate_of(counts, reading_of(counts), conf_level)
 
     positives = np.sort(counts.pooled.positives)
-    cuts = np.quantile(positives, _QUANTILES, method="lower")
+    cuts = positives[(_QUANTILES * len(positives)).astype(int)]
     passed, kept = count_passing(counts.pooled.sample, cuts), labelled_passing(positives, cuts)
     figures = one_cut_limits(passed, counts.n, kept, len(positives), counts.design, tail)
     curve = pd.DataFrame({"q": _QUANTILES, "threshold": cuts})

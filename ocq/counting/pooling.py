@@ -28,9 +28,8 @@ class Pooled:
 def pooled_scores(reference: Reference, sample: Sample, scored: Scored) -> Pooled:
     m = len(reference.scores)
     if reference.groups is not None and sample.units is None:
-        # Each new animal is a cluster that no labelled row is near, and would be learnt as negative.
-        effect = reference.repeat_effect
-        return Pooled(reference.scores, scored.scores, Design(effect, effect))
+        # Each new animal is a cluster with no labelled row in it, and would be learnt as negative.
+        return Pooled(reference.scores, scored.scores, reference.design)
 
     base = np.concatenate([reference.scores, scored.scores])
     values = _distinct_values(reference, scored, base)
@@ -38,6 +37,7 @@ def pooled_scores(reference: Reference, sample: Sample, scored: Scored) -> Poole
         # A common value must reach every fold's training rows, so its copies stay apart.
         common = np.bincount(values)[values] > _COMMON_SHARE * len(base)
         units = np.where(common, len(base) + np.arange(len(base)), values)
+        units = units[_lenders(reference, scored)]
     else:
         units = np.concatenate([reference.groups, sample.units])
     units = np.unique(units, return_inverse=True)[1]
@@ -58,13 +58,15 @@ def pooled_scores(reference: Reference, sample: Sample, scored: Scored) -> Poole
 
     typical = scores[m:] >= np.quantile(scores[:m], 0.1)
     if reference.groups is None:
-        design = Design(
-            _copy_effect(values[:m], values[m:]), _copy_effect(values[m:][typical], values[:m])
+        effects = (
+            _copy_effect(values[:m], values[m:]),
+            _copy_effect(values[m:][typical], values[:m]),
         )
     else:
         effect = group_effect(scores[:m], units[:m])
-        design = Design(effect, max(effect, group_effect(scores[m:][typical], units[m:][typical])))
-    return Pooled(scores[:m], scores[m:], design)
+        effects = effect, max(effect, group_effect(scores[m:][typical], units[m:][typical]))
+    shared = sample.keys is not None and len(sample.keys) > 1
+    return Pooled(scores[:m], scores[m:], Design(*effects, learnt=True, shared=shared))
 
 
 def _distinct_values(reference: Reference, scored: Scored, base: Floats) -> Ints:
@@ -80,6 +82,18 @@ def _distinct_values(reference: Reference, scored: Scored, base: Floats) -> Ints
     numbers = np.empty(len(score_of), int)
     numbers[present[score_of[present].argsort(kind="stable")]] = np.arange(len(present))
     return numbers[values]
+
+
+def _lenders(reference: Reference, scored: Scored) -> Ints:
+    """Return the pooled row that filled each row's empty cells, or the row itself."""
+    m = len(reference.lenders)
+    lenders: Ints = m + np.arange(len(scored.scores))
+    if scored.lenders is not None:
+        lenders = m + scored.lenders
+        originals = reference.twins.first[scored.twin_places]
+        holed = reference.lenders[originals] != originals
+        lenders[scored.twin_rows[holed]] = reference.lenders[originals[holed]]
+    return np.concatenate([reference.lenders, lenders])
 
 
 def _copy_effect(own: Ints, other: Ints) -> float:

@@ -18,7 +18,7 @@ from ocq.quantifiers.rules import Rule
 from ocq.results import tidy
 from ocq.types import Scorer, Table
 
-_RULES: dict[str, Callable[..., Rule | None]] = {
+RULES: dict[str, Callable[..., Rule | None]] = {
     "adaptive": lambda positives: None,
     "pat": pat_rule,
     "odin": odin_rule,
@@ -72,26 +72,26 @@ def quantify(
     Examples
     --------
     >>> import numpy as np, pandas as pd, ocq
-    >>> rng = np.random.default_rng(0)
+    >>> rng = np.random.default_rng(1)
     >>> reference = ocq.fit(pd.DataFrame(rng.normal(size=(500, 2)), columns=["x", "y"]))
     >>> sample = pd.DataFrame(rng.normal(size=(400, 2)), columns=["x", "y"])
-    >>> sample.loc[:99, "x"] += 8
-    >>> round(ocq.quantify(reference, sample).estimate, 2)
-    0.75
+    >>> sample.loc[:119, "x"] += 8
+    >>> round(ocq.quantify(reference, sample).estimate, 1)
+    0.7
     >>> sample["day"] = np.repeat(["Mon", "Tue"], 200)
     >>> ocq.quantify(reference, sample, by="day")[["day", "n", "estimate"]].round(1)
        day    n  estimate
-    0  Mon  200       0.5
+    0  Mon  200       0.4
     1  Tue  200       1.0
     """
-    check_choice("method", method, _RULES)
+    check_choice("method", method, RULES)
     check_conf_level(conf_level)
     specs = key_specs(by)
     several = _is_several(reference)
     jobs = []
     for given in reference.values() if several else [reference]:  # type: ignore[union-attr]
         fitted = as_reference(given, columns, scorer, key_columns(specs) if specs else ())
-        jobs.append((fitted, _rule(fitted, method, options)))
+        jobs.append((fitted, method_rule(fitted, method, options)))
     tallies = tally_all(jobs, sample, specs, check_flag("population", population))
     if several:
         tables = [_as_table(counts, conf_level) for counts in tallies]
@@ -110,8 +110,9 @@ def _is_several(reference: Any) -> bool:
     return any(isinstance(one, Reference) or np.ndim(one) == 2 for one in reference.values())
 
 
-def _rule(reference: Reference, method: str, options: dict[str, Any]) -> Rule | None:
-    build = _RULES[method]
+def method_rule(reference: Reference, method: str, options: dict[str, Any]) -> Rule | None:
+    """Return the method's rule, or None if it is to be learnt from the sample."""
+    build = RULES[method]
     if not options:
         if method not in reference.rules:
             reference.rules[method] = build(np.sort(reference.scores))

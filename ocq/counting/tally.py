@@ -79,7 +79,7 @@ def _tally(reference: Reference, rule: Rule | None, sample: Sample, whole: Diges
     """Tally `sample`, which is all the rows or else the draw of `whole`."""
     scored = score_sample(reference, sample)
     pooled, scores = None, scored.scores
-    design = Design(reference.repeat_effect, reference.repeat_effect)
+    design = reference.design
     known = _known_rows(reference, sample, scored, whole)
     if rule is None:
         pooled = pooled_scores(reference, sample, scored)
@@ -90,8 +90,8 @@ def _tally(reference: Reference, rule: Rule | None, sample: Sample, whole: Diges
         )
     notes = _notes(reference, sample, known, whole)
     if whole is None and sample.keys is None and sample.gaps is None:
-        n, passed = len(scores), count_passing(scores, rule.cuts)
-        return Tally(rule, passed, n, n, design, notes, None, 0, known.item(), pooled)
+        size, passed = len(scores), count_passing(scores, rule.cuts)
+        return Tally(rule, passed, size, size, design, notes, None, 0, known.item(), pooled)
 
     bins, width = rule.cuts.searchsorted(scores, side="right"), len(rule.cuts) + 1
     gaps = np.zeros(len(bins), int) if sample.gaps is None else sample.gaps

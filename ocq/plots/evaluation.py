@@ -18,13 +18,6 @@ from ocq.studies.openset.trials import absolute_errors, is_summary, require
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-__all__ = [
-    "plot_diagonal",
-    "plot_differences",
-    "plot_error_by_classes",
-    "plot_error_by_share",
-    "plot_error_by_threshold",
-]
 
 _SHARE = "True share of positives (%)"
 _ERROR = "Mean absolute error (percentage points)"

@@ -16,7 +16,6 @@ from ocq.studies.imbalance.turning_points import Crossover
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-__all__ = ["plot_imbalance"]
 
 _MARKERS = "os^Dv<>Ph"
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -81,7 +81,11 @@ def plot_bins(positive_scores: ArrayLike, *, h: float = 10, ax: Axes | None = No
     edges = percentile_edges(positives, h=h)
     ax = axes_for(ax)
     _draw_scores(ax, {"positives": positives})
-    style = {"color": GUIDE, "linewidth": 0.8, "label": f"edges, every {h:g}% of positives"}
+    style: dict[str, Any] = {
+        "color": GUIDE,
+        "linewidth": 0.8,
+        "label": f"edges, every {h:g}% of positives",
+    }
     ax.vlines(edges, 0, 1, transform=ax.get_xaxis_transform(), **style)
     ax.legend(framealpha=1, edgecolor="none", loc="upper left")
     return ax

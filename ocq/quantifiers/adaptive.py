@@ -23,16 +23,20 @@ from ocq.results import Estimate
 from ocq.tables import read_positive_scores
 from ocq.types import Floats, Ints
 
-# Prior odds of overlapping classes against distinct ones, for the estimate and for the lower limit.
-_USUAL = np.array([0.05, 0.95])
-_WARY = np.array([0.5, 0.5])
+# The prior chances of overlapping and distinct classes, for the estimate and for the lower limit.
+_USUAL = np.array([0.15, 0.85])
+_WARY = np.array([1 / 3, 2 / 3])
 
 # Thresholds are named by the share of the positives that they keep.
-_UPPER_CUTS = np.array([1.0, 0.98, 0.93, 0.8, 0.6, 0.3])
+_UPPER_CUTS = np.array([1.0, 0.97, 0.87, 0.6, 0.3])
 _LOWER_CUT = 0.75
 _INSIDE_CUT = 0.97
-_LEVEL_CUT = 0.8
-_HIDDEN_PER_SEEN = 4
+_DEEP_CUT = 0.6
+
+# Negatives seen among the positives' scores hint at others that cannot be seen. The lower limit
+# allows for 4 to each one inside, up to a third of all negatives, or for 8 to each one deep inside.
+_HIDDEN_PER_INSIDE = 4
+_HIDDEN_PER_DEEP = 8
 _MOST_HIDDEN = 1 / 3
 
 _ASSUMPTION = (
@@ -43,8 +47,8 @@ TWO_CAUSES = (
     "drifted from the labelled ones, and it reads low."
 )
 _NOT_LEVEL = (
-    f"The estimate did not level off as the threshold rose, so the lower limit is wide. {TWO_CAUSES}"
-    " See ocq.diagnose."
+    "The estimate did not level off as the threshold rose, so the lower limit is wide. "
+    f"{TWO_CAUSES} See ocq.diagnose."
 )
 
 
@@ -90,9 +94,12 @@ def adaptive(
 
 
 def adaptive_cuts(positives: Floats) -> Floats:
-    """Return the least score, and cuts 0.4 normal deviates apart up to the top tenth."""
+    """Return the least score, and cuts 0.4 normal deviates apart.
+
+    The top bin keeps about a fifth of the positives: a smaller one is too often low by chance.
+    """
     m = len(positives)
-    ranks = (m * ndtr(np.arange(1.3, ndtri(1 / (m + 1)), -0.4))).astype(int)
+    ranks = (m * ndtr(np.arange(0.9, ndtri(1 / (m + 1)), -0.4))).astype(int)
     return np.unique(positives[np.append(ranks, 0)])
 
 
@@ -133,15 +140,16 @@ def _read(chain: Chain, kept: Ints, passed: Any, n: Any, design: Design) -> Read
     share = share.clip(0, 1)
 
     negatives = fractions * (1 - np.einsum("sr,srb->sb", wary[..., 0], wary[..., 1:]))
-    inside, deep = (
-        negatives[:, 1 + _nearest(kept, cut) :].sum(1) for cut in (_INSIDE_CUT, _LEVEL_CUT)
+    inside, above_cut, deep = (
+        negatives[:, 1 + _nearest(kept, cut) :].sum(axis=1)
+        for cut in (_INSIDE_CUT, _LOWER_CUT, _DEEP_CUT)
     )
     variance = share * design.sample_effect / n + share**2 * design.labelled_effect / m
     # The floor keeps a huge sample from raising the alarm over a trifle.
-    levels_off = deep <= np.maximum(np.sqrt(variance + 4 / n**2), 0.005)
-    hidden = np.minimum(
-        _HIDDEN_PER_SEEN * inside, np.where(levels_off, _MOST_HIDDEN * (1 - share), 1)
-    )
+    levels_off = above_cut <= np.maximum(np.sqrt(variance + 4 / n**2), 0.005)
+    most = 1 if design.shared else _MOST_HIDDEN
+    shallow = np.minimum(_HIDDEN_PER_INSIDE * inside, most * (1 - share))
+    hidden = np.maximum(shallow, _HIDDEN_PER_DEEP * deep)
 
     wary_shares = np.einsum("srb,sb->sr", wary[..., 1:], fractions)
     evidence = _Evidence(passed, n, wary[..., 0], wary_shares, hidden)
@@ -176,8 +184,10 @@ def _limits(
 ) -> tuple[Any, Any, Any]:
     passed, n, m = evidence.passed, evidence.n, int(kept[0])
     cuts = np.unique([_nearest(kept, cut) for cut in _UPPER_CUTS])
-    high = most_positives(passed[:, cuts], kept[cuts], m, tail / len(cuts), design).min(axis=1) / n
-    cut = _nearest(kept, _LOWER_CUT)
+    # Folds train one another, so their errors go together a little: spend only half the rate.
+    each = tail / len(cuts) / (2 if design.learnt else 1)
+    high = most_positives(passed[:, cuts], kept[cuts], m, each, design).min(axis=1) / n
+    cut = _nearest(kept, _DEEP_CUT if design.shared else _LOWER_CUT)
     low = np.minimum.reduce(
         [
             fewest_positives(passed[:, cut], kept[cut], m, tail, design) / n,
@@ -185,5 +195,4 @@ def _limits(
             share - evidence.hidden,
         ]
     )
-    high = np.maximum(high, share)
     return (share[0], low[0], high[0]) if single else (share, low, high)

@@ -11,8 +11,6 @@ from ocq.quantifiers.rules import count_passing
 from ocq.tables import read_positive_scores, read_scores
 from ocq.types import Floats
 
-__all__ = ["acc", "bft", "classify_and_count", "hdy"]
-
 _HALVINGS = 40
 
 

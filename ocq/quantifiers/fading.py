@@ -14,12 +14,15 @@ from scipy.special import gammainc, ndtri, xlogy
 from ocq.types import Floats
 
 # The mean fall of the log ratio for each normal deviate of the positives' rank. For two normal
-# classes it is their distance in standard deviations: 1.5 overlaps, 5 is apart.
-SLOPES = np.array([1.5, 5.0])
+# classes it is their distance in standard deviations: the first overlap, the second do not.
+SLOPES = np.array([1.75, 4.5])
 _STEP_SHAPE = 3.0
 _LOG_SPACING = 0.4
 _LOG_LEAST_RATIO = -7.0
 _RATES = 32
+_PURE_ODDS = 0.1  # that the sample holds no negative at all
+# Counts from a learnt score vary about this much more than binomial ones.
+_DISPERSION = 1.3
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,6 +31,7 @@ class Chain:
 
     labelled: Floats
     ratios: Floats
+    start: Floats  # the prior weight of each ratio in the lowest bin
     moves: Floats  # step, slope, from, to
 
 
@@ -41,7 +45,9 @@ def build_chain(labelled: Floats) -> Chain:
     moves = np.where(drop >= 0, chances[..., drop], 0)
     # The lowest state is "no negatives", and takes every fall that leaves the grid.
     moves[..., 0] += (1 - moves.sum(axis=-1)).clip(min=0)
-    return Chain(labelled, np.append(0, np.exp(logs[1:])), moves)
+    start = np.exp(logs / 2)
+    start[0] = _PURE_ODDS * start.sum()
+    return Chain(labelled, np.append(0, np.exp(logs[1:])), start, moves)
 
 
 def posterior(chain: Chain, labelled_effect: float, counts: Floats) -> Floats:
@@ -58,7 +64,7 @@ def posterior(chain: Chain, labelled_effect: float, counts: Floats) -> Floats:
     shape = (len(SLOPES), *positive_part.shape)
     flat = (len(SLOPES), -1, len(chain.ratios))
     forward, log_weights = [], np.log(widths)
-    state = np.ones(shape)
+    state = np.broadcast_to(chain.start, shape)
     for at, seen in enumerate(likelihood):
         if at:
             state = (state.reshape(flat) @ chain.moves[at - 1]).reshape(shape)
@@ -105,4 +111,4 @@ def _likelihood(labelled: Floats, counts: Floats, density: Floats, positive_part
     deviance = rows * np.log(odds) - both * np.log1p(odds) - best
     # A grid value stands for a range of ratios, which large counts could otherwise tell apart.
     blur = 1 + rows * known / both * ((1 - positive_part) ** 2 * _LOG_SPACING**2 / 12)
-    return np.exp(np.maximum(deviance / blur, -70)) / np.sqrt(blur)
+    return np.exp(np.maximum(deviance / blur - np.log(blur) / 2, -90) / _DISPERSION)

@@ -25,6 +25,8 @@ class Design:
     sample_effect: float = 1.0
     unseen: Any = None
     population: bool = False
+    learnt: bool = False  # the scores were learnt from these rows, in folds
+    shared: bool = False  # and from several groups at once, so they fit each one less well
 
 
 def _failures(passed: Any, kept: Any, lost: Any, level: float) -> Any:
@@ -37,7 +39,8 @@ def most_positives(passed: Any, kept: Any, m: int, tail: float, design: Design) 
     """Return the upper limit. Negatives can only add to `passed`, so it holds whatever they are."""
     rows, labelled = design.sample_effect, design.labelled_effect
     failed = _failures(passed / rows + 1, kept / labelled, (m - kept) / labelled + 1, 1 - tail)
-    return passed + np.floor(rows * (failed + 0.5))
+    # Rounded up, because the smooth law is too light-tailed where counts are small.
+    return passed + np.floor(rows * failed + 0.8 * rows)
 
 
 def fewest_positives(passed: Any, kept: Any, m: int, tail: float, design: Design) -> Any:
@@ -47,7 +50,7 @@ def fewest_positives(passed: Any, kept: Any, m: int, tail: float, design: Design
     failed = _failures(
         passed / rows + 1e-9, kept / labelled + 1, (m - kept) / labelled + 1e-9, tail
     )
-    return passed + np.floor(rows * failed)
+    return passed + np.floor(rows * np.maximum(failed - 0.5, 0))
 
 
 def widen(centre: Any, low: Any, high: Any, n: Any, tail: float, design: Design) -> tuple[Any, Any]:

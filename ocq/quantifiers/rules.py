@@ -83,14 +83,17 @@ def one_cut_limits(
 
 
 def interval(reading: Reading, n: Any, design: Design, tail: float) -> tuple[Any, Any]:
-    """Return limits within [0, 1] that enclose the estimate."""
+    """Return limits within [0, 1] that leave at least a row to each side of the estimate.
+
+    The spare row matters in tiny samples, which hold too little to check any assumption.
+    """
     centre, low, high = reading.limits(tail)
     if design.population or design.unseen is not None:
         low, high = widen(np.minimum(centre, 1), np.minimum(low, 1), high, n, tail, design)
     share = reading.share
     if isinstance(share, np.ndarray):
-        return np.clip(low, 0, share), np.clip(high, share, 1)
-    return float(min(max(low, 0), share)), float(max(min(high, 1), share))
+        return np.minimum(low, share - 1 / n).clip(min=0), np.clip(high, share + 1 / n, 1)
+    return float(max(min(low, share - 1 / n), 0)), float(min(max(high, share + 1 / n), 1))
 
 
 def as_estimate(
