@@ -1,6 +1,7 @@
 import os
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 import pytest
 
@@ -16,3 +17,26 @@ def real_table():
         return pd.read_csv(path)
 
     return read
+
+
+@pytest.fixture(scope="session")
+def mixture():
+    """Make normal positives, and a sample whose negatives are shifted in every column."""
+
+    def make(share, *, m=400, n=400, width=4, shift=4.0, seed=0):
+        rng = np.random.default_rng(seed)
+        sample = rng.normal(size=(n, width))
+        sample[round(share * n) :] += shift
+        return rng.normal(size=(m, width)), sample
+
+    return make
+
+
+@pytest.fixture(scope="session")
+def frames(mixture):
+    """The same, as DataFrames with the columns a to d."""
+
+    def make(share, **options):
+        return [pd.DataFrame(rows, columns=list("abcd")) for rows in mixture(share, **options)]
+
+    return make

@@ -24,7 +24,7 @@ def curve(ax, label="fine"):
     return next(line for line in ax.lines if line.get_label() == label).get_xydata()
 
 
-@pytest.mark.parametrize("name", plots.__all__)
+@pytest.mark.parametrize("name", [name for name in vars(plots) if name.startswith("plot_")])
 def test_draws_on_the_given_axes_and_leaves_settings_and_names_alone(name, trials):
     before, (figure, ax) = dict(plt.rcParams), plt.subplots()
     table = compare(trials) if name == "plot_differences" else trials

@@ -1,0 +1,118 @@
+import numpy as np
+import pandas as pd
+import pytest
+
+import ocq
+
+FIGURES = ["n", "estimate", "conf_low", "conf_high", "count"]
+
+
+@pytest.fixture(scope="module")
+def survey(frames):
+    positives, sample = frames(0.5, n=1200)
+    rng = np.random.default_rng(0)
+    sample["site"] = np.where(sample.index < 300, "bog", rng.choice(["fen", "moor"], 1200))
+    sample["when"] = pd.Timestamp("2024-03-01") + pd.to_timedelta(rng.random(1200) * 20, "D")
+    sample["truth"] = sample.index < 600
+    return ocq.fit(positives), sample.sample(frac=1, random_state=0)
+
+
+@pytest.mark.parametrize("method", ["pat", "odin", "pat_odin"])
+def test_each_group_gets_what_it_would_alone(method, survey):
+    reference, sample = survey
+    table = ocq.quantify(reference, sample, by="site", method=method)
+    alone = {
+        site: ocq.quantify(reference, rows, method=method) for site, rows in sample.groupby("site")
+    }
+    assert table.columns.tolist() == ["site", *FIGURES]
+    assert table["site"].tolist() == [*alone]
+    assert np.allclose(table[FIGURES], ocq.tidy(alone)[FIGURES])
+
+
+@pytest.mark.parametrize("freq", ["D", "W", "3D", "MS", "7h"])
+def test_periods_are_those_of_pandas(freq, survey):
+    reference, sample = survey
+    by = ["site", pd.Grouper(key="when", freq=freq)]
+    table = ocq.quantify(reference, sample, by=by, method="pat")
+    assert table.set_index(["site", "when"])["n"].to_dict() == sample.groupby(by).size().to_dict()
+
+
+def test_keys_may_be_an_index_an_array_or_a_series(survey):
+    reference, sample = survey
+    expected = ocq.quantify(reference, sample, by="site")
+    assert np.allclose(expected["estimate"], sample.groupby("site")["truth"].mean(), atol=0.02)
+    for table, by in [
+        (sample.set_index("site"), "site"),
+        (sample, " SITE"),
+        (sample, sample["site"].sort_index()),
+        (sample[list("abcd")].to_numpy(), sample["site"].to_numpy()),
+    ]:
+        assert ocq.quantify(reference, table, by=by)[FIGURES].equals(expected[FIGURES])
+    weekly = ocq.quantify(reference, sample.set_index("when"), by=pd.Grouper(freq="W"))
+    assert weekly["n"].tolist() == sample.resample("W", on="when").size().tolist()
+
+
+def test_a_missing_key_is_a_group_and_a_tiny_group_is_unsure(survey):
+    reference, sample = survey
+    sample = sample.sort_index()
+    sample.loc[:2, ["site", "when"]] = None
+    for by in ("site", pd.Grouper(key="when", freq="W")):
+        table = ocq.quantify(reference, sample, by=by)
+        last = table.iloc[-1]
+        assert table["n"].sum() == 1200 and last["n"] == 3 and pd.isna(last.iloc[0])
+        assert last["conf_high"] - last["conf_low"] > 0.3
+
+
+def test_the_rows_are_scored_once(frames):
+    positives, sample = frames(0.5)
+    scored = []
+
+    def counting(rows):
+        score = ocq.mahalanobis(rows)
+        return lambda table: scored.append(len(table)) or score(table)
+
+    reference = ocq.fit(positives, scorer=counting)
+    scored.clear()
+    ocq.quantify(reference, sample, by=np.arange(400) % 40)
+    assert scored == [400]
+
+
+def test_limits_hold_in_groups_with_different_negatives():
+    rng = np.random.default_rng(1)
+    held = []
+    for _ in range(8):
+        positives = rng.integers(0, 101, 20)
+        sample = rng.normal(size=(20, 100, 6))
+        for rows, count in zip(sample, positives, strict=True):
+            direction = rng.normal(size=6)
+            rows[count:] += rng.uniform(2, 6) * direction / np.linalg.norm(direction)
+        table = ocq.quantify(
+            rng.normal(size=(600, 6)), sample.reshape(-1, 6), by=np.arange(2000) // 100
+        )
+        held.append([table["conf_low"] <= positives / 100, table["conf_high"] >= positives / 100])
+    assert (np.mean(held, axis=(0, 2)) >= 0.95).all()
+
+
+def test_a_key_is_never_a_feature(survey):
+    _, sample = survey
+    table = sample[[*"abcd", "site"]]
+    positives = table[sample["truth"] & (table["site"] == "fen")]
+    assert ocq.quantify(positives, table, by="site")["estimate"][0] > 0.9
+    with pytest.raises(ValueError, match="'site' is both a feature and a key"):
+        ocq.quantify(ocq.fit(positives), table, by="site")
+
+
+def test_bad_keys_are_named(survey):
+    reference, sample = survey
+    with pytest.raises(ValueError, match="'night' is missing"):
+        ocq.quantify(reference, sample, by="night")
+    with pytest.raises(TypeError, match="parse_dates"):
+        ocq.quantify(reference, sample.astype({"when": str}), by=pd.Grouper(key="when", freq="D"))
+    with pytest.raises(ValueError, match="two columns named 'n'"):
+        ocq.quantify(reference, sample.assign(n=1), by="n")
+
+
+def test_group_names_stay_text_in_html(survey):
+    reference, sample = survey
+    html = ocq.quantify(reference, sample.assign(site="<b>x</b>"), by="site")._repr_html_()
+    assert "&lt;b&gt;x" in html and "<b>" not in html

@@ -1,0 +1,155 @@
+import dataclasses
+import pickle
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import ocq
+
+METHODS = ["adaptive", "pat", "odin", "pat_odin"]
+each_method = pytest.mark.parametrize("method", METHODS)
+
+
+@each_method
+@pytest.mark.parametrize("share", [0, 0.03, 0.5, 1])
+def test_the_estimate_follows_the_share(method, share, mixture):
+    result = ocq.quantify(*mixture(share, m=2000, n=2000), method=method)
+    # Three deviations of PAT. ODIn also subtracts an overflow that is noise, of 3 to 4 points.
+    noise = 3 * np.sqrt((share + share**2) / 2000 / 3)
+    slack = {"adaptive": noise / 5, "pat": noise}.get(method, noise + 0.04 * share)
+    assert float(result) == pytest.approx(share, abs=slack + 1 / 2000)
+    assert 0 <= result.conf_low <= result.estimate <= result.conf_high <= 1
+
+
+@each_method
+def test_inputs_stay_as_they_were_and_calls_repeat(method, frames):
+    positives, sample = frames(0.5, shift=1)
+    sample.iloc[::9, 0] = np.nan
+    copies = positives.copy(), sample.copy()
+    reference = ocq.fit(positives)
+    first = ocq.quantify(reference, sample, method=method)
+    for again in (positives, pickle.loads(pickle.dumps(reference))):
+        assert repr(ocq.quantify(again, sample, method=method)) == repr(first)
+    assert positives.equals(copies[0]) and sample.equals(copies[1])
+
+
+def test_a_reference_is_immutable_and_owns_its_rows(mixture):
+    positives, sample = mixture(0.5)
+    reference = ocq.fit(positives)
+    before = ocq.quantify(reference, sample).estimate
+    positives += 100
+    assert ocq.quantify(reference, sample).estimate == before
+    with pytest.raises(dataclasses.FrozenInstanceError):
+        reference.scores = None
+    with pytest.raises(ValueError, match="read-only"):
+        reference.scores[0] = 0
+
+
+def test_no_positive_is_scored_by_a_model_that_saw_it(mixture):
+    def remembers(positives):
+        return lambda rows: np.isin(rows[:, 0], positives[:, 0]).astype(float)
+
+    positives = mixture(1)[0]
+    assert not ocq.fit(positives, scorer=remembers).scores.any()
+    assert not ocq.fit(np.repeat(positives, 3, axis=0), scorer=remembers).scores.any()
+
+
+@pytest.mark.parametrize("method", ["pat", "adaptive"])
+def test_rows_with_five_distinct_values_bring_no_bias(method):
+    rng = np.random.default_rng(0)
+    errors = []
+    for _ in range(40):
+        sample = np.r_[rng.integers(5, size=200), np.full(200, 9)]
+        errors.append(ocq.quantify(rng.integers(5, size=400), sample, method=method).estimate - 0.5)
+    assert abs(np.mean(errors)) < 0.012 and np.std(errors) < 0.03
+
+
+def test_many_columns_do_not_favour_the_sample(mixture):
+    tables = [mixture(0.5, m=60, n=200, width=200, seed=seed) for seed in range(30)]
+    estimates = [ocq.quantify(*pair, method="pat").estimate for pair in tables]
+    assert np.mean(estimates) == pytest.approx(0.5, abs=0.025)
+
+
+def animals(rng, count, first=0):
+    """Ten near-identical measurements of each animal."""
+    rows = np.repeat(rng.normal(size=(count, 4)), 10, axis=0) + rng.normal(0, 0.1, (10 * count, 4))
+    return pd.DataFrame(rows, columns=list("abcd")).assign(
+        animal=first + np.arange(10 * count) // 10
+    )
+
+
+@pytest.mark.parametrize(("method", "keep"), [("pat", 4), ("adaptive", 4), ("adaptive", 5)])
+def test_groups_stop_repeated_measurements_from_flattering(method, keep):
+    rng = np.random.default_rng(1)
+    grouped, plain = [], []
+    for _ in range(20):
+        positives, sample = animals(rng, 40), animals(rng, 30, first=100)
+        reference = ocq.fit(positives, scorer=ocq.neighbours, groups="animal")
+        grouped.append(ocq.quantify(reference, sample.iloc[:, :keep], method=method))
+        plain.append(
+            ocq.quantify(
+                positives, sample, columns=list("abcd"), scorer=ocq.neighbours, method="pat"
+            )
+        )
+    assert ocq.tidy(plain)["estimate"].mean() < 0.2
+    assert ocq.tidy(grouped)["estimate"].mean() > 0.9
+    assert (ocq.tidy(grouped)["conf_high"] == 1).sum() >= 19
+
+
+def test_groups_may_be_an_array_or_a_series_in_another_order():
+    table = animals(np.random.default_rng(2), 20)
+    features, expected = table[list("abcd")], ocq.fit(table, groups="animal").scores
+    for groups in (table["animal"].to_numpy(), table["animal"].sample(frac=1, random_state=0)):
+        assert np.array_equal(ocq.fit(features, groups=groups).scores, expected)
+    folds = ocq.tidy(ocq.fit(table, groups="animal"))["fold"]
+    assert folds.groupby(table["animal"]).nunique().max() == 1
+
+
+def test_the_printout_gives_sizes_interval_and_assumption(mixture):
+    result = ocq.quantify(*mixture(0.5, m=300), population=True, conf_level=0.9)
+    printed = " ".join(repr(result).split())
+    assert "400 sample rows, 300 labelled positives" in printed
+    assert "90 percent interval for the share in the population" in printed
+    assert f"{result.conf_low:.3f} {result.conf_high:.3f}" in printed
+    assert "assume" in printed and "np." not in printed
+
+
+def test_several_classes_give_a_row_each(mixture):
+    first, sample = mixture(0.3)
+    table = ocq.quantify({"near": first, "far": ocq.fit(first + 4)}, sample)
+    assert table["class"].tolist() == ["near", "far"]
+    assert np.allclose(table["estimate"], [0.3, 0.7], atol=0.02)
+
+
+ROWS = np.random.default_rng(0).normal(size=(50, 3))
+
+
+@pytest.mark.parametrize(
+    ("positives", "sample", "options", "message"),
+    [
+        (ROWS, ROWS[:0], {}, "sample is empty"),
+        (ROWS, [], {}, "sample is empty"),
+        (ROWS, np.full((2, 3), np.nan), {}, "sample is empty"),
+        (ROWS[:5], ROWS, {}, "Too few positives"),
+        (ROWS, [[1, np.inf, 1]], {}, "Column 1 of sample has an infinite"),
+        (np.r_[ROWS, [[-np.inf, 0, 0]]], ROWS, {}, "Column 0 of positives has an infinite"),
+        (ROWS, ROWS[:, :2], {}, "2 columns, but the positives have 3"),
+        (ROWS, [[1, 2, 3], [1, 2]], {}, "differ in length"),
+        (
+            ROWS,
+            ROWS,
+            {"scorer": lambda _: lambda rows: rows[:, 0] * np.nan},
+            "scorer's result contains NaN",
+        ),
+        (ROWS, ROWS, {"method": "PAT"}, "method must be one of 'adaptive'"),
+        (ROWS, ROWS, {"method": "pat", "q": 25}, "q must lie"),
+        (ROWS, ROWS, {"q": 0.3}, "does not take q="),
+        (ROWS, ROWS, {"conf_level": 1}, "conf_level"),
+        (ROWS, "sample.csv", {}, "pd.read_csv"),
+        (ocq.fit(ROWS), ROWS, {"columns": [0]}, "already fitted"),
+    ],
+)
+def test_bad_input_is_named(positives, sample, options, message):
+    with pytest.raises((ValueError, TypeError), match=message):
+        ocq.quantify(positives, sample, **options)

@@ -1,0 +1,123 @@
+import tracemalloc
+
+import dask.array as da
+import dask.dataframe as dd
+import numpy as np
+import pandas as pd
+import pytest
+from dask.distributed import Client, LocalCluster
+
+import ocq
+
+FIGURES = ["n", "estimate", "conf_low", "conf_high"]
+
+
+def chunks(table, size):
+    return (table[at : at + size] for at in range(0, len(table), size))
+
+
+@pytest.fixture(scope="module")
+def large(frames):
+    """More rows than a stream keeps, sorted by class, and by site within that."""
+    positives, sample = frames(0.3, m=1000, n=80_000, shift=2)
+    sample["site"] = np.select([sample.index < 40, sample.index < 30_000], [None, "fen"], "bog")
+    return ocq.fit(positives), sample
+
+
+@pytest.fixture(scope="module")
+def cluster():
+    options = {"host": "127.0.0.1", "dashboard_address": None, "threads_per_worker": 1}
+    with LocalCluster(n_workers=2, **options) as workers, Client(workers):
+        yield
+
+
+@pytest.mark.parametrize("method", ["pat", "odin", "pat_odin"])
+@pytest.mark.parametrize("by", [None, "site"])
+@pytest.mark.parametrize("gaps", [False, True])
+def test_pat_and_odin_give_exactly_the_answer_in_memory(method, by, gaps, large):
+    reference, sample = large
+    if gaps:
+        sample = sample.assign(b=sample["b"].mask(sample.index % 10 == 0))
+    whole = ocq.tidy(ocq.quantify(reference, sample, method=method, by=by))
+    streamed = ocq.tidy(ocq.quantify(reference, chunks(sample, 7001), method=method, by=by))
+    pd.testing.assert_frame_equal(streamed, whole, check_exact=True)
+
+
+@pytest.mark.parametrize("by", [None, "site"])
+def test_the_default_agrees_on_a_file_sorted_by_class(by, large):
+    reference, sample = large
+    whole = ocq.tidy(ocq.quantify(reference, sample, by=by))
+    streamed = ocq.tidy(ocq.quantify(reference, chunks(sample, 7001), by=by))
+    assert streamed["n"].equals(whole["n"])
+    assert streamed["estimate"].between(whole["conf_low"], whole["conf_high"]).all()
+    assert whole["estimate"].between(streamed["conf_low"], streamed["conf_high"]).all()
+
+
+def test_a_short_csv_in_chunks_is_the_table(tmp_path, frames):
+    positives, sample = frames(0.4, shift=1.5)
+    sample.loc[:49, "a"] = np.nan
+    sample.loc[100:149] = np.nan
+    sample.to_csv(tmp_path / "sample.csv", index=False)
+    whole = ocq.quantify(positives, pd.read_csv(tmp_path / "sample.csv"))
+    with pd.read_csv(tmp_path / "sample.csv", chunksize=50) as reader:
+        assert repr(ocq.quantify(positives, reader)) == repr(whole)
+
+
+def test_several_classes_share_one_reading(mixture):
+    positives, sample = mixture(0.3)
+    classes = {"near": positives, "far": positives + 4}
+    assert ocq.quantify(classes, chunks(sample, 64)).equals(ocq.quantify(classes, sample))
+
+
+@pytest.mark.parametrize("method", ["pat", "adaptive"])
+def test_memory_does_not_grow_with_the_stream(method, mixture):
+    reference = ocq.fit(mixture(1)[0])
+    peaks = []
+    for count in (10, 60):
+        tracemalloc.start()
+        ocq.quantify(
+            reference,
+            (mixture(0.5, n=10_000, seed=at + 1)[1] for at in range(count)),
+            method=method,
+        )
+        peaks.append(tracemalloc.get_traced_memory()[1])
+        tracemalloc.stop()
+    assert peaks[1] < 1.1 * peaks[0]
+
+
+def test_a_flag_is_found_in_a_stream(large):
+    _, sample = large
+    table = sample[list("abcd")].assign(confirmed=sample.index < 500)
+    with pytest.raises(ValueError, match="'confirmed' singles out"):
+        ocq.quantify(table[table["confirmed"]], chunks(table, 9000), method="pat")
+
+
+def test_bad_streams_are_named(large):
+    reference, sample = large
+    with pytest.raises(ValueError, match="used up"):
+        ocq.quantify(reference, iter([]))
+    with pytest.raises(ValueError, match="count from the first row"):
+        ocq.quantify(reference, chunks(sample, 10), by=pd.Grouper(key="when", freq="3D"))
+    with pytest.raises(TypeError, match="must name columns"):
+        ocq.quantify(reference, chunks(sample, 10), by=sample["site"])
+
+
+@pytest.mark.parametrize("method", ["pat", "adaptive"])
+def test_parquet_on_a_cluster_matches_chunks(method, large, cluster, tmp_path):
+    reference, sample = large
+    sample = sample.assign(when=pd.date_range("2024-01-01", periods=len(sample), freq="5s"))
+    dd.from_pandas(sample, npartitions=11).to_parquet(tmp_path)
+    for by in (None, ["site", pd.Grouper(key="when", freq="D")]):
+        found = ocq.quantify(reference, dd.read_parquet(tmp_path), method=method, by=by)
+        expected = ocq.quantify(reference, chunks(sample, 30_000), method=method, by=by)
+        assert np.allclose(ocq.tidy(found)[FIGURES], ocq.tidy(expected)[FIGURES], atol=1e-4)
+
+
+def test_a_dask_array_with_a_key_column(cluster, mixture):
+    positives, sample = mixture(0.3)
+    keyed = np.c_[sample, np.arange(400) % 2]
+    expected = ocq.quantify(positives, sample, by=keyed[:, 4])
+    found = ocq.quantify(positives, da.from_array(keyed, chunks=(90, 2)), by=4)
+    assert np.allclose(found[FIGURES], expected[FIGURES])
+    whole = ocq.quantify(positives, da.from_array(sample, chunks=90))
+    assert repr(whole) == repr(ocq.quantify(positives, sample))

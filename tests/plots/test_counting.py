@@ -1,0 +1,54 @@
+import numpy as np
+import pandas as pd
+import pytest
+
+import ocq
+
+
+def shares(**keys):
+    estimate = np.linspace(0.2, 0.7, len(next(iter(keys.values()))))
+    limits = {"conf_low": estimate - 0.1, "conf_high": estimate + 0.1}
+    return pd.DataFrame({**keys, "n": 100, "estimate": estimate, **limits})
+
+
+def test_the_trend_is_lowess_and_a_missing_time_is_counted():
+    table = shares(day=[*pd.date_range("2024-01-01", periods=12), pd.NaT])
+    table["estimate"] += 0.05 * np.sin(np.arange(13))
+    ax = ocq.plot_share(table)
+    points, trend = (line.get_ydata() for line in ax.lines)
+    assert np.allclose(points, 100 * table["estimate"][:12])
+    assert np.allclose(trend, ocq.lowess(np.arange(12), points, frac=0.5, iterations=0).fitted)
+    assert ax.get_title("right") == "Not shown: 1 with no day"
+
+
+def test_users_names_are_not_read_as_formulas():
+    names = [r"$\nonsense$", "_<b>$5 to $9"]
+    ax = ocq.plot_share(shares(**{"$a^$": np.repeat(names, 2), "$b^$": names * 2}))
+    ax.figure.canvas.draw()
+    shown = [text.get_text() for text in (*ax.get_xticklabels(), *ax.get_legend().get_texts())]
+    assert [text.replace(r"\$", "$").strip("\u200b") for text in shown] == names * 2
+
+
+def test_too_many_keys_are_refused():
+    with pytest.raises(ValueError, match="several rows"):
+        ocq.plot_share(shares(a=[1, 1, 2], b=[1, 1, 2]))
+
+
+def test_the_diagnosis_plot_draws_the_curve(mixture):
+    diagnosis = ocq.diagnose(*mixture(0.5))
+    curve = ocq.plot_diagnosis(diagnosis).lines[0].get_xydata()
+    assert np.allclose(curve, 100 * diagnosis.curve[["q", "estimate"]])
+
+
+def test_the_method_pictures_show_the_methods_own_figures():
+    rng = np.random.default_rng(0)
+    positives, sample = rng.normal(size=300), rng.normal(-1, 2, size=300)
+    (cut,) = ocq.plot_threshold(positives, sample, q=0.3).lines
+    assert cut.get_xdata()[0] == np.quantile(positives, 0.3)
+    edges = [segment[0, 0] for segment in ocq.plot_bins(positives).collections[0].get_segments()]
+    assert np.allclose(edges, ocq.percentile_edges(positives))
+    ax = ocq.plot_overflow(positives, sample)
+    inside = ax.patches[1].get_data().values.sum() - sum(
+        bar.get_height() for bar in ax.containers[0]
+    )
+    assert inside / 100 == pytest.approx(ocq.odin(positives, sample).estimate)

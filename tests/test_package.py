@@ -1,0 +1,56 @@
+import inspect
+import json
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+import ocq
+
+ROOT = Path(__file__).parents[1]
+NOTEBOOKS = [path for path in (ROOT / "book").rglob("*.ipynb") if "_build" not in path.parts]
+
+
+def run(*arguments):
+    return subprocess.run(
+        [sys.executable, *arguments], capture_output=True, text=True, check=True
+    ).stdout
+
+
+def test_importing_loads_no_heavy_library():
+    loaded = run("-c", "import sys, ocq; print(*sys.modules)").split()
+    assert not {"matplotlib", "seaborn", "statsmodels", "sklearn", "dask"} & {*loaded}
+
+
+def test_every_public_function_has_an_example_and_a_reference_entry():
+    listed = (ROOT / "book/reference/api.rst").read_text().split()
+    for prefix, module in (("", ocq), ("datasets.", ocq.datasets)):
+        for name in module.__all__:
+            item = getattr(module, name)
+            if inspect.isfunction(item):
+                assert ">>>" in item.__doc__, name
+            if callable(item):
+                assert prefix + name in listed
+
+
+@pytest.mark.parametrize("path", NOTEBOOKS, ids=lambda path: path.stem)
+def test_every_cell_was_run_in_order_without_warnings(path):
+    cells = [cell for cell in json.loads(path.read_text())["cells"] if cell["cell_type"] == "code"]
+    assert [cell["execution_count"] for cell in cells] == list(range(1, len(cells) + 1))
+    outputs = [output for cell in cells for output in cell["outputs"]]
+    assert outputs and all(output.get("name") != "stderr" for output in outputs)
+
+
+def test_the_quick_start_brackets_the_truth():
+    rows = [line.split() for line in run(ROOT / "book/examples/quickstart.py").splitlines()[-5:]]
+    for truth, estimate, low, high in (map(float, row) for row in rows):
+        assert low <= truth <= high and abs(estimate - truth) < 0.1
+
+
+def test_the_readme_shows_its_examples_real_output():
+    code, shown = re.search(
+        r"```python\n(.*?)```\s*```text\n(.*?)```", (ROOT / "README.md").read_text(), re.S
+    ).groups()
+    assert run("-c", code).split() == shown.split()
