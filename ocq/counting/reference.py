@@ -14,6 +14,7 @@ from ocq.quantifiers.rules import Rule
 from ocq.results import counted, report
 from ocq.scorers.mahalanobis import mahalanobis
 from ocq.scorers.probes import probe_rows, refuse_batch_dependence
+from ocq.scorers.standardise import TableScore
 from ocq.tables import Schema, as_frame, expand, fill_gaps, find_column, learn_schema, read_cells
 from ocq.tables.frames import listed, row_values
 from ocq.tables.scores import refuse_too_few
@@ -165,7 +166,7 @@ def fit(
     return Reference(
         scores=scores,
         scorer_name=name or type(scorer).__name__,
-        model=model,
+        model=model.of_cells if isinstance(model, TableScore) else model,
         schema=schema,
         cells=cells,
         twins=twins,

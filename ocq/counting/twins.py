@@ -20,12 +20,13 @@ class Projection:
 
     centre: Floats
     weights: Floats
+    shifted: bool
 
     def __call__(self, cells: Floats, *, gaps: bool) -> Floats:
         return in_blocks(self._with_gaps if gaps else self._complete, cells, len(self.centre))
 
     def _complete(self, cells: Floats) -> Floats:
-        return (cells - self.centre) @ self.weights
+        return (cells - self.centre if self.shifted else cells) @ self.weights
 
     def _with_gaps(self, cells: Floats) -> Floats:
         empty = np.isnan(cells)
@@ -49,7 +50,10 @@ class Twins:
 def index_twins(cells: Floats) -> Twins:
     spread = np.nanmax(cells, axis=0) - np.nanmin(cells, axis=0)
     weights = np.random.default_rng(0).uniform(1, 2, len(spread)) / np.where(spread, spread, 1)
-    projection = Projection(np.nanmin(cells, axis=0), weights)
+    # Only an offset that dwarfs its column's spread would cost the keys their precision.
+    least = np.nanmin(cells, axis=0)
+    centre = np.where(np.abs(least) * weights > 1e3, least, 0)
+    projection = Projection(centre, weights, bool(centre.any()))
     keys = projection(cells, gaps=True)
     places = distinct_rows(cells, keys)
     _, first, copies = np.unique(places, return_index=True, return_counts=True)

@@ -53,11 +53,18 @@ def count_passing(scores: Floats, cuts: Floats) -> Ints:
     if scores.ndim == 1:
         return np.array([np.count_nonzero(scores >= cut) for cut in cuts])
 
-    def count(block: Floats) -> Ints:
-        bits = np.packbits(block[:, None, :] >= cuts[:, None], axis=-1)
-        return np.einsum("ijk->ij", np.bitwise_count(bits), dtype=np.int64)
+    n = scores.shape[1]
+    words = -(-n // 64)
 
-    return in_blocks(count, scores, scores.shape[1] * len(cuts) // 8 + 1, least=1)
+    def count(block: Floats) -> Ints:
+        # Rows padded to whole 64-bit words can be packed and counted without a loop over them.
+        padded = np.full((len(block), 64 * words), -np.inf)
+        padded[:, :n] = block
+        bits = np.array([np.packbits(padded >= cut) for cut in cuts]).view(np.uint64)
+        ones = np.bitwise_count(bits).reshape(len(cuts), len(block), words)
+        return np.einsum("ijk->ji", ones, dtype=np.int64)
+
+    return in_blocks(count, scores, 128 * words, least=1)
 
 
 def passing_from_bins(counts: Any) -> Any:

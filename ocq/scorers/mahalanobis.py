@@ -4,11 +4,12 @@ from functools import partial
 
 import numpy as np
 
-from ocq.scorers.standardise import MatrixScore, standardised
+from ocq.scorers.standardise import MatrixScore, Scaling, learn_scaling, on_tables
 from ocq.types import Floats, ScoreFunction, Table
 
 _ROWS_PER_COLUMN = 3
 _LEAST_VARIANCE = 1e-8
+_HARMLESS_OFFSET = 1e3
 
 
 def mahalanobis(positives: Table) -> ScoreFunction:
@@ -36,12 +37,14 @@ def mahalanobis(positives: Table) -> ScoreFunction:
     >>> score([[2, 2], [5, 2]]).round(2)
     array([-1.22, -4.9 ])
     """
-    return standardised(_learn, positives)
+    return on_tables(_learn, positives)
 
 
 def _learn(positives: Floats) -> MatrixScore:
     from scipy import linalg
 
+    scaling = learn_scaling(positives)
+    positives = scaling(positives)
     rows, width = positives.shape
     varying = max(1, int(np.count_nonzero(positives.any(axis=0))))
     shrinkage = max(0.0, 1 - rows / (_ROWS_PER_COLUMN * varying)) ** 2
@@ -49,9 +52,17 @@ def _learn(positives: Floats) -> MatrixScore:
     # A floor, unlike a pseudo-inverse, keeps the directions in which the positives never vary.
     correlation[np.diag_indices(width)] += max(shrinkage, _LEAST_VARIANCE)
     whitening, _ = linalg.lapack.dtrtri(linalg.cholesky(correlation, check_finite=False))
-    return partial(_minus_length, np.ascontiguousarray(whitening))
+    centre = scaling.centre * scaling.inverse_spread
+    if len(scaling.constant) or np.abs(centre).max() > _HARMLESS_OFFSET:
+        return partial(_minus_length, scaling, whitening.T, 0.0)
+    # Where it costs no precision, the scaling joins the matrix and saves two passes over the rows.
+    origin = (centre @ whitening)[:, None]
+    return partial(_minus_length, None, whitening.T * scaling.inverse_spread, origin)
 
 
-def _minus_length(whitening: Floats, rows: Floats) -> Floats:
-    white = rows @ whitening
-    return -np.sqrt(np.einsum("ij,ij->i", white, white))
+def _minus_length(
+    scaling: Scaling | None, whitening: Floats, origin: Floats | float, rows: Floats
+) -> Floats:
+    white = whitening @ (rows if scaling is None else scaling(rows)).T
+    white -= origin
+    return -np.sqrt(np.einsum("ij,ij->j", white, white))

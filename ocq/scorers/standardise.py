@@ -35,9 +35,13 @@ class TableScore:
             )
         if not len(cells):
             return np.empty(0)
-        return in_blocks(self._score_cells, cells, 2 * len(self.schema.owners))
+        return self.of_cells(cells)
 
-    def _score_cells(self, cells: Floats) -> Floats:
+    def of_cells(self, cells: Floats) -> Floats:
+        """Score cells that are already known to be complete and finite."""
+        return in_blocks(self._score_block, cells, len(self.schema.owners) // 2 + 1)
+
+    def _score_block(self, cells: Floats) -> Floats:
         return self.score(expand(self.schema, cells))
 
 
