@@ -1,0 +1,68 @@
+"""Time each public function on a small and a large input, as arrays and as pandas objects.
+
+Run as: python tests/benchmarks/functions.py
+"""
+
+from functools import partial
+
+import numpy as np
+import pandas as pd
+from sklearn.covariance import EmpiricalCovariance
+from timing import figure, frame, milliseconds, save, tables
+
+import ocq
+
+SIZES = (500, 100_000)
+
+
+def calls(n, table, column):
+    """Return a call for each function, on `n` rows made by `table` or values made by `column`."""
+    positives, sample = map(table, tables(1000, n))
+    many = table(tables(n, 1)[0])
+    reference = ocq.fit(positives)
+    known, scores = column(reference.scores), column(reference.score(sample))
+    other, halves = column(np.random.default_rng(0).normal(size=n)), column(np.arange(n) % 2)
+    edges = ocq.percentile_edges(known)
+    found = {"fit": partial(ocq.fit, many)}
+    for method in ("adaptive", "pat", "odin"):
+        found[f"quantify, {method}"] = partial(ocq.quantify, reference, sample, method=method)
+    for function in (ocq.augment, ocq.diagnose):
+        found[function.__name__] = partial(function, reference, sample)
+    found["share_test"] = partial(ocq.share_test, reference, sample, 0.51)
+    scorers = (ocq.mahalanobis, ocq.one_class_svm, ocq.neighbours, ocq.pden, ocq.autoassociator)
+    for scorer in scorers:
+        found[f"{scorer.__name__}, scoring"] = partial(scorer(positives), sample)
+    found["as_scorer, scoring"] = partial(ocq.as_scorer(Covariance())(positives), sample)
+    for function in (ocq.adaptive, ocq.pat, ocq.odin, ocq.pat_odin):
+        found[function.__name__] = partial(function, known, scores)
+    for function in (ocq.percentile_edges, ocq.overflow_limit, ocq.classify_and_count):
+        found[function.__name__] = partial(function, scores)
+    found["percentile_histogram"] = partial(ocq.percentile_histogram, scores, edges)
+    for function in (ocq.acc, ocq.hdy):
+        found[function.__name__] = partial(function, known + 6, known - 6, scores + 6)
+    for function in (ocq.lowess, ocq.paired_t_test):
+        found[function.__name__] = partial(function, scores, other)
+    found["gmean"] = partial(ocq.gmean, halves, halves)
+    found["evaluate, PAT and ODIn"] = partial(
+        ocq.evaluate, sample, halves, positive=1, methods=["pat", "odin"], progress=False
+    )
+    return found
+
+
+class Covariance(EmpiricalCovariance):
+    def score_samples(self, rows):
+        return self.mahalanobis(rows)
+
+
+def main():
+    times = {}
+    for n in SIZES:
+        arrays, frames = calls(n, np.asarray, np.asarray), calls(n, frame, pd.Series)
+        for name in arrays:
+            times.setdefault(name, []).extend(map(figure, milliseconds(arrays[name], frames[name])))
+    columns = [f"{n:,} rows, {kind}" for n in SIZES for kind in ("array", "pandas")]
+    save([(name, *row) for name, row in times.items()], ["Call", *columns], "speed_functions")
+
+
+if __name__ == "__main__":
+    main()

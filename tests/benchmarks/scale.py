@@ -1,0 +1,85 @@
+"""Measure how time and memory grow: ten times the rows, many groups, and Parquet on a cluster.
+
+Run as: python tests/benchmarks/scale.py
+"""
+
+import tempfile
+import time
+import tracemalloc
+from functools import partial
+
+import dask.dataframe as dd
+import numpy as np
+from dask.distributed import Client, LocalCluster
+from timing import figure, frame, milliseconds, save, tables
+
+import ocq
+
+METHODS = ("adaptive", "pat")
+
+
+def in_memory(reference, sample):
+    tenth, groups = (
+        sample[:100_000].copy(),
+        np.random.default_rng(0).integers(1000, size=len(sample)),
+    )
+    for method in METHODS:
+        count = partial(ocq.quantify, reference, method=method)
+        times = milliseconds(
+            partial(count, tenth), partial(count, sample), partial(count, sample, by=groups)
+        )
+        tracemalloc.start()
+        count(sample)
+        peak = tracemalloc.get_traced_memory()[1]
+        tracemalloc.stop()
+        yield method, *map(figure, times), figure(peak / 1e6)
+    score = reference.score
+    yield (
+        "scoring alone",
+        *map(figure, milliseconds(partial(score, tenth), partial(score, sample))),
+        "",
+        "",
+    )
+
+
+def on_a_cluster(positives):
+    reference = ocq.fit(frame(positives))
+    options = {"host": "127.0.0.1", "dashboard_address": None, "threads_per_worker": 1}
+    with (
+        tempfile.TemporaryDirectory() as folder,
+        LocalCluster(n_workers=2, **options) as cluster,
+        Client(cluster),
+    ):
+        for part in range(40):
+            rows = tables(1, 250_000, seed=part + 1)[1]
+            frame(rows).assign(day=part).to_parquet(f"{folder}/{part}.parquet")
+        survey = dd.read_parquet(folder)
+        ocq.quantify(reference, survey.partitions[:2])  # so that no timing pays for the imports
+        for method in METHODS:
+            seconds = []
+            for by in (None, "day"):
+                start = time.perf_counter()
+                result = ocq.quantify(reference, survey, method=method, by=by)
+                seconds.append(figure(time.perf_counter() - start))
+            yield method, *seconds, f"{result['count'].sum() / result['n'].sum():.3f}"
+
+
+def main():
+    positives, sample = tables(50_000, 1_000_000)
+    columns = [
+        "Method",
+        "100,000 rows, ms",
+        "1,000,000 rows, ms",
+        "In 1,000 groups, ms",
+        "Memory, MB",
+    ]
+    save(in_memory(ocq.fit(positives), sample), columns, "speed_scale")
+    save(
+        on_a_cluster(positives),
+        ["Method", "Whole, s", "By day, s", "Share (truth 0.5)"],
+        "speed_dask",
+    )
+
+
+if __name__ == "__main__":
+    main()
