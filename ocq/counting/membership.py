@@ -24,11 +24,18 @@ def holds_labelled_rows(reference: Reference, copies: Ints) -> bool:
 
 def refuse_flag(reference: Reference, sample: Sample, scored: Scored, copies: Ints) -> None:
     """Raise if the sample holds the labelled rows, and one column singles out exactly those."""
-    if (copies != reference.twins.copies).any() or len(scored.twin_rows) == len(sample.cells):
+    held = (copies == reference.twins.copies).all() or holds_labelled_rows(reference, copies)
+    if not held:
         return
     labels = reference.columns
     others = np.ones(len(sample.cells), bool)
     others[scored.twin_rows] = False
+    if sample.gaps is not None and not reference.empty_cells:
+        # Flagged rows with empty cells may have been dropped from the positives.
+        complete = others & (sample.gaps == 0)
+        others = complete if 2 * complete.sum() > others.sum() else others
+    if not others.any():
+        return
     for at, label in enumerate(labels):
         labelled, rest = reference.twins.cells[:, at], sample.cells[others, at]
         values = np.unique(labelled)

@@ -5,8 +5,9 @@ table, with a code for each category, and `expand` turns those codes into indica
 """
 
 from ocq.tables.cells import encode, expand, read_cells, refuse_empty_columns
-from ocq.tables.frames import as_frame, find_column
+from ocq.tables.frames import as_frame
 from ocq.tables.gaps import fill_gaps
+from ocq.tables.lookup import find_column
 from ocq.tables.schema import Schema, learn_schema
 from ocq.tables.scores import read_positive_scores, read_scores
 

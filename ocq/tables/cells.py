@@ -5,9 +5,11 @@ import math
 import numpy as np
 import pandas as pd
 
-from ocq.tables.frames import as_frame, find_columns, has_names
+from ocq.tables.frames import as_frame, has_names
+from ocq.tables.lookup import find_columns
 from ocq.tables.misread import refuse_misread_layout
 from ocq.tables.schema import Schema
+from ocq.tables.stray_rows import refuse_header_as_row, refuse_row_as_header, refuse_totals
 from ocq.tables.values import codes_of, empty_cells, numbers_of
 from ocq.types import Flags, Floats, Table
 
@@ -32,6 +34,7 @@ def read_cells(schema: Schema, table: Table, name: str) -> tuple[Floats, Flags |
     else:
         table = as_frame(table, name)
         cells = _frame_cells(schema, table, name)
+        refuse_totals(cells, schema.categories, name)
     # One fast pass finds NaN, infinity and values whose squares overflow.
     flat = cells.ravel("K")
     if math.sqrt(np.vdot(flat, flat)) < _LARGEST:
@@ -58,10 +61,12 @@ def _frame_cells(schema: Schema, frame: pd.DataFrame, name: str) -> Floats:
     if schema.all_numbers and all(dtype.kind in "fiub" for dtype in frame.dtypes.tolist()):
         return frame.to_numpy(float, na_value=np.nan)
     cells = np.empty(frame.shape, order="F")
-    for at, (label, column) in enumerate(frame.items()):
-        categories = schema.categories[at]
+    for at, label in enumerate(frame.columns.tolist()):
+        column, categories = frame.iloc[:, at], schema.categories[at]
         cells[:, at] = (
-            codes_of(column, categories) if categories else numbers_of(column, label, name)
+            codes_of(column, categories, label, name)
+            if categories
+            else numbers_of(column, label, name)
         )
     return cells
 
@@ -71,11 +76,10 @@ def _locate(schema: Schema, frame: pd.DataFrame, name: str) -> list[int]:
     if tuple(frame.columns.tolist()) == schema.source_labels:
         return list(schema.positions)
     if schema.named and has_names(frame):
-        try:
-            return find_columns(frame, schema.labels, name, known=schema.source_labels)
-        except ValueError:
-            refuse_misread_layout(frame, name)
-            raise
+        return find_columns(frame, schema.labels, name, known=schema.source_labels)
+    refuse_row_as_header(frame, name)
+    if schema.named:
+        refuse_header_as_row(frame, schema.labels, name)
     width = len(schema.labels)
     if frame.shape[1] == len(schema.source_labels):
         return list(schema.positions)

@@ -1,7 +1,8 @@
 """Any kind of table as a pandas DataFrame, and its columns by name."""
 
 import os
-from collections.abc import Hashable, Iterator, Mapping, Sequence
+import unicodedata
+from collections.abc import Iterator, Mapping, Sequence
 
 import numpy as np
 import pandas as pd
@@ -41,8 +42,18 @@ def _from_polars(table: Table, name: str) -> Table:
         raise TypeError(f"{name} is a lazy Polars frame. Pass {name}.collect().")
     if hasattr(table, "get_columns"):
         return pd.DataFrame({part.name: _from_polars(part, name) for part in table.get_columns()})
-    kind = "category" if str(table.dtype).startswith(("Categorical", "Enum")) else None
-    return pd.Series(table.to_numpy(), name=table.name or None, dtype=kind)
+    # to_numpy alone would lose the order of categories, the time zone, and digits of large keys.
+    kind = str(table.dtype)
+    if kind.startswith(("Int", "UInt")) and table.null_count():
+        values = pd.arrays.IntegerArray(table.fill_null(0).to_numpy(), table.is_null().to_numpy())
+    elif kind.startswith(("Categorical", "Enum")):
+        order = table.dtype.categories.to_list() if kind.startswith("Enum") else None
+        values = pd.Categorical(table.to_numpy(), order)
+    elif getattr(table.dtype, "time_zone", None):
+        values = pd.DatetimeIndex(table.to_numpy(), tz="UTC").tz_convert(table.dtype.time_zone)
+    else:
+        values = table.to_numpy()
+    return pd.Series(values, name=table.name or None)
 
 
 def _check_rows(rows: Sequence[Table], name: str) -> None:
@@ -60,49 +71,8 @@ def has_names(frame: pd.DataFrame) -> bool:
 
 
 def fold_text(text: object) -> str:
-    """Return text as it compares once case and padding are set aside."""
-    return " ".join(str(text).split()).casefold()
-
-
-def find_column(frame: pd.DataFrame, label: Hashable, name: str) -> int:
-    """Return the position of the one column that answers to `label`."""
-    return find_columns(frame, [label], name)[0]
-
-
-def find_columns(
-    frame: pd.DataFrame, labels: Sequence[Hashable], name: str, known: Sequence[Hashable] = ()
-) -> list[int]:
-    """Return the position of each label. Look-alikes that are `known` are columns of their own."""
-    present = frame.columns.tolist()
-    positions: dict[str, list[int]] = {}
-    for position, label in enumerate(present):
-        positions.setdefault(fold_text(label), []).append(position)
-    distinct = {*known, *labels}
-    found = []
-    for label in labels:
-        key = fold_text(label)
-        # read_csv renames the second of two equal headers to "name.1".
-        rivals = positions.get(key, [])
-        rivals = rivals + positions.get(f"{key}.1", []) if rivals else rivals
-        matches = [at for at in rivals if present[at] == label or present[at] not in distinct]
-        if len(matches) > 1:
-            raise ValueError(
-                f"Column {label!r} is ambiguous in {name}, which has "
-                f"{listed([present[at] for at in matches])}. Rename or drop all but one."
-            )
-        if not matches:
-            raise ValueError(
-                f"Column {label!r} is missing from {name}, which has {listed(present)}. "
-                f"{_remedy_for_missing(present)}"
-            )
-        found.append(matches[0])
-    return found
-
-
-def _remedy_for_missing(present: Sequence[Hashable]) -> str:
-    if pd.to_numeric(pd.Series(present, dtype=str), errors="coerce").notna().mean() > 0.5:
-        return "If the file has no header, use pd.read_csv(..., header=None, names=[...])."
-    return "Add or rename it, or choose the features with ocq.fit(..., columns=[...])."
+    """Return text as it compares once case, padding and the coding of accents are set aside."""
+    return unicodedata.normalize("NFC", " ".join(str(text).split()).casefold())
 
 
 def listed(values: Sequence[object], most: int = 8) -> str:
@@ -113,6 +83,11 @@ def listed(values: Sequence[object], most: int = 8) -> str:
 
 def row_values(values: Table, table: Table) -> pd.Series:
     """Return one value for each row: by label if both carry the same labels, else in order."""
+    if isinstance(values, Mapping) or getattr(values, "shape", ())[1:] not in ((), (1,)):
+        raise TypeError(
+            "Keys must be one column, with a value for each row. Give by a list of such columns, "
+            "and join several into one for groups."
+        )
     if not isinstance(values, pd.Series):
         return as_frame(values, "A list of keys").iloc[:, 0].rename(getattr(values, "name", None))
     labelled = isinstance(table, pd.DataFrame | pd.Series) and values.index.is_unique

@@ -10,7 +10,11 @@ from ocq.tables.frames import listed
 _DIGITS = r"\d[\d.,'\u2019\s]*"
 _DECIMAL_COMMA = r"[-+]?(\d+|\d{1,3}([.\s]\d{3})+)?,\d+([eE][-+]?\d+)?"
 _THOUSANDS = r"[-+]?[1-9]\d{0,2}(?:([,.'\u2019\s])\d{3})+(?:\.\d+)?"
-_DECORATED = rf"^([-+\u2212<>~'(=\"$€£¥\s]*)({_DIGITS})([^\d]*\d?)$"
+_CURRENCY = r"[A-Z]{1,2}\$\s?|[A-Z]{3}\s(?=[\d,]+\.\d)"
+_DECORATED = rf"^({_CURRENCY}|[-+<>~'(=\"$€£¥₹\s]*)({_DIGITS})([^\d]*\d?)$"
+_GRADE = r"\d*[A-Za-z]+|\d+\+"
+_MOST_GRADES = 6
+_YES, _NO = {"yes", "y", "t"}, {"no", "n", "f"}
 
 
 def refuse_misread_layout(frame: pd.DataFrame, name: str) -> None:
@@ -21,10 +25,10 @@ def refuse_misread_layout(frame: pd.DataFrame, name: str) -> None:
     text = [dtype.kind in "OU" for dtype in frame.dtypes]
     first_row_cure = "Skip the lines above the header with pd.read_csv(..., skiprows=1), or more."
     for separator in ";\t|,":
-        joined = separator in labels[0] or (text[0] and separator in str(frame.iat[0, 0]))
         alone = len(labels) == 1 or labels[0].count(separator) >= max(2, len(labels))
+        joined = alone and _in_each_line(separator, frame)
         # One column of "1,5" has decimal commas, and its header has none.
-        if alone and joined and (separator != "," or (text[0] and separator in labels[0])):
+        if joined and (separator != "," or (text[0] and separator in labels[0])):
             if labels[0].startswith("sep="):
                 raise ValueError(f"The header of {name} is {labels[0]!r}. {first_row_cure}")
             raise ValueError(
@@ -50,9 +54,19 @@ def refuse_misread_layout(frame: pd.DataFrame, name: str) -> None:
         )
 
 
+def _in_each_line(separator: str, frame: pd.DataFrame) -> bool:
+    # Where commas split a line too, pandas moves its start to the index.
+    lines = [f"{start}{cell}" for start, cell in frame.iloc[:20, 0].dropna().items()]
+    needed = 1 if separator in str(frame.columns[0]) else max(1, len(lines))
+    return sum(separator in line or repr(separator)[1:-1] in line for line in lines) >= needed
+
+
 def _holds_header_over_numbers(index: pd.Index) -> bool:
     if index.nlevels > 1:
-        return True
+        levels = map(index.get_level_values, range(index.nlevels))
+        return all(
+            level.dtype.kind in "OU" and level[0] not in level[1:].dropna() for level in levels
+        )
     numeric = pd.to_numeric(index[:20].astype(str), errors="coerce").notna()
     return bool(not numeric[0] and numeric[-1])
 
@@ -74,8 +88,14 @@ def explain_text_numbers(counts: pd.Series, label: Hashable, name: str) -> str |
             return f"{start}, such as {example!r}. Use pd.read_csv(..., decimal=',')."
         example = odd[grouped].iloc[0]
         mark = re.sub(r"[-+\d]", "", example)[0]
-        other = " or, if that is a decimal comma, decimal=','" if mark == "," else ""
+        other = (
+            " or, if that is a decimal comma, decimal=','" if mark == "," and comma.any() else ""
+        )
         return f"{start}, such as {example!r}. Use pd.read_csv(..., thousands={mark!r}){other}."
+    # A few recurring codes, such as "4WD" or "3+", are categories.
+    few = len(texts) <= _MOST_GRADES and counts[~plain].min() > 1
+    if few and odd.str.fullmatch(_GRADE).all() and odd.str.match(r"\d").any():
+        return None
     parts = odd.str.extract(_DECORATED).dropna()
     units = (parts[0] + "|" + parts[2]).nunique()
     # "1st" and "2nd" are categories: each number there has its own ending.
@@ -90,6 +110,12 @@ def explain_text_numbers(counts: pd.Series, label: Hashable, name: str) -> str |
 
 
 def explain_strays(strays: list[str], label: Hashable, name: str) -> str:
+    yes, no = ([text for text in strays if text.casefold() in words] for words in (_YES, _NO))
+    if strays and len(yes) + len(no) == len(strays):
+        return (
+            f"Column {label!r} of {name} should hold numbers or booleans but has the text "
+            f"{listed(strays)}. Use pd.read_csv(..., true_values={yes!r}, false_values={no!r})."
+        )
     return (
         f"Column {label!r} of {name} should hold numbers but has the text {listed(strays, 3)}. "
         f"If that marks an empty cell, use pd.read_csv(..., na_values={strays[:3]!r}). If it is "

@@ -9,8 +9,10 @@ import numpy as np
 import pandas as pd
 
 from ocq.tables import identifiers
-from ocq.tables.frames import as_frame, find_columns, fold_text, has_names, listed
+from ocq.tables.frames import as_frame, fold_text, has_names, listed
+from ocq.tables.lookup import find_columns
 from ocq.tables.misread import explain_text_numbers, refuse_misread_layout
+from ocq.tables.stray_rows import refuse_row_as_header
 from ocq.tables.values import count_texts, is_numeric, numbers_of, texts_of
 from ocq.types import Ints, Table
 
@@ -53,8 +55,8 @@ def learn_schema(
 ) -> Schema:
     """Find the features among `columns`, or among all columns but `without`.
 
-    Wholly empty columns are left out. Numbers that look like a counter or a clock are refused,
-    unless `columns` asks for them by name.
+    Wholly empty columns are left out. Numbers and declared categories that look like a counter, a
+    key or a clock are refused, unless `columns` asks for them by name.
     """
     frame = as_frame(table, name)
     if frame.empty:
@@ -62,13 +64,15 @@ def learn_schema(
     positions = _chosen_positions(frame, columns, name, without)
     _refuse_too_wide(len(positions), name)
     refuse_misread_layout(frame, name)
+    refuse_row_as_header(frame, name)
 
     features: dict[int, tuple[str, ...]] = {}
     suspects: dict[int, str] = {}
     for at in positions:
         column = frame.iloc[:, at]
-        categories, suspicion = _describe(column, name, alone=len(positions) == 1)
-        if suspicion and (columns is None or not is_numeric(column)):
+        vouched = columns is not None and (is_numeric(column) or column.dtype == "category")
+        categories, suspicion = _describe(column, name, alone=len(positions) == 1, vouched=vouched)
+        if suspicion and not (vouched and categories is not None):
             suspects[at] = suspicion
         elif categories is not None:
             features[at] = categories
@@ -78,8 +82,8 @@ def learn_schema(
         found = " and ".join(f"{source[at]!r} looks like {kind}" for at, kind in suspects.items())
         raise ValueError(
             f"In {name}, column {found}. Such a column separates any two tables and would drive "
-            f"the estimate to 0. {leave_out(labels)} A column of numbers that is a real "
-            "measurement is accepted when columns= names it."
+            f"the estimate to 0. {leave_out(labels)} A real measurement is accepted when "
+            "columns= names it, if it holds numbers or has the dtype 'category'."
         )
     if not features:
         raise ValueError(f"{name} has no feature columns: every cell is empty.")
@@ -119,10 +123,10 @@ def _refuse_too_wide(width: int, name: str) -> None:
 
 
 def _describe(
-    column: pd.Series, name: str, *, alone: bool
+    column: pd.Series, name: str, *, alone: bool, vouched: bool
 ) -> tuple[tuple[str, ...] | None, str | None]:
     """Return the column's categories (None if it is empty) and the identifier it resembles."""
-    label = column.name
+    label = column.name.item() if isinstance(column.name, np.generic) else column.name
     if column.dtype.kind in "cm":
         raise TypeError(f"Column {label!r} of {name} is {column.dtype}. Convert it to floats.")
     if not is_numeric(column):
@@ -131,7 +135,7 @@ def _describe(
         counts = count_texts(*texts_of(column))
         declared = isinstance(column.dtype, pd.CategoricalDtype)
         if len(counts) and (declared or pd.to_numeric(counts.index, errors="coerce").hasnans):
-            return _describe_text(counts, label, name, declared=declared)
+            return _describe_text(counts, label, name, declared=declared, vouched=vouched)
     values = numbers_of(column, label, name)
     if np.isnan(values).all():
         return None, None
@@ -139,9 +143,9 @@ def _describe(
 
 
 def _describe_text(
-    counts: pd.Series, label: Hashable, name: str, *, declared: bool
+    counts: pd.Series, label: Hashable, name: str, *, declared: bool, vouched: bool
 ) -> tuple[tuple[str, ...] | None, str | None]:
-    kind = identifiers.identifier_in_text(counts)
+    kind = None if vouched else identifiers.identifier_in_text(counts)
     if kind != identifiers.TIMESTAMP and not declared:
         cause = explain_text_numbers(counts, label, name)
         if cause:
