@@ -11,6 +11,7 @@ from ocq.tables.frames import row_values
 from ocq.types import Ints, Table
 
 RESULT_COLUMNS = ("n", "estimate", "conf_low", "conf_high", "count", "levels_off", "empty_cells")
+_HOUR = pd.Timedelta(hours=1)
 
 
 def key_specs(by: Any) -> list[Any]:
@@ -43,13 +44,33 @@ def number_groups(keys: pd.DataFrame) -> tuple[Ints, pd.DataFrame]:
     """Return each row's group, and the groups' keys in order. A missing key is a group too."""
     codes = np.zeros(len(keys), int)
     for at, (_, column) in enumerate(keys.items()):
-        level, values = pd.factorize(column, sort=True)
+        level, values = _levels(column)
         codes = codes * (len(values) + 1) + np.where(level < 0, len(values), level)
         if at:
             codes, _ = pd.factorize(codes, sort=True)
     example = np.empty(codes.max(initial=-1) + 1, int)
     example[codes] = np.arange(len(codes))
     return codes, keys.iloc[example].reset_index(drop=True)
+
+
+def _levels(column: pd.Series) -> tuple[Ints, pd.Index]:
+    cure = f"Use pd.read_csv(..., dtype={{{column.name!r}: str}}), or .astype(str)."
+    try:
+        level, values = pd.factorize(column, sort=True)
+    except TypeError as error:
+        raise TypeError(f"The values of key {column.name!r} cannot be ordered. {cure}") from error
+    if values.dtype == object:
+        # read_csv guesses each chunk's type afresh, which would split one group in two.
+        is_text = np.array([isinstance(value, str) for value in values], bool)
+        others = set(values[~is_text])
+        for text, number in zip(
+            values[is_text], pd.to_numeric(values[is_text], errors="coerce"), strict=True
+        ):
+            if number in others:
+                raise ValueError(
+                    f"Key {column.name!r} has {text!r} both as text and as a number. {cure}"
+                )
+    return level, values
 
 
 def refuse_floating_periods(specs: list[Any]) -> None:
@@ -72,6 +93,28 @@ def refuse_floating_periods(specs: list[Any]) -> None:
             )
 
 
+def refuse_drifting_periods(specs: list[Any], keys: pd.DataFrame) -> None:
+    """Refuse the periods that chunks would place differently because of what the key holds."""
+    for spec, (name, column) in zip(specs, keys.items(), strict=True):
+        period = spec.freq if isinstance(spec, pd.Grouper) else None
+        if period is None:
+            continue
+        if column.dtype.kind == "m":
+            raise ValueError(
+                f"Periods of the durations in {name!r} count from the shortest, which a stream "
+                "does not know. Group by a column made with .dt.floor."
+            )
+        zone = getattr(column.dtype, "tz", None)
+        hours = isinstance(period, pd.offsets.Tick) and not isinstance(period, pd.offsets.Day)
+        shifts = zone is not None and zone.utcoffset(None) is None
+        if hours and shifts and spec.origin == "start_day" and _HOUR % pd.Timedelta(period):
+            raise ValueError(
+                f"Periods of {period.freqstr} in {name!r} count from the first midnight, which "
+                "a stream does not know and a change of the clocks moves. Give pd.Grouper "
+                "origin='epoch', or drop the zone with .dt.tz_localize(None)."
+            )
+
+
 def _key(spec: Any, frame: pd.DataFrame, sample: Table) -> pd.Series:
     if isinstance(spec, pd.Grouper):
         if spec.key is None:
@@ -90,22 +133,40 @@ def _key(spec: Any, frame: pd.DataFrame, sample: Table) -> pd.Series:
 
 def _periods(grouper: pd.Grouper, times: pd.Series) -> pd.Series:
     """Label each time with its period. pandas' own grouping would drop the missing times."""
+    if isinstance(times.dtype, pd.ArrowDtype):
+        times = times.array.__arrow_array__().to_pandas(date_as_object=False).rename(times.name)
+    if isinstance(times.dtype, pd.CategoricalDtype):
+        times = times.astype(times.dtype.categories.dtype)
+    if isinstance(times.dtype, pd.PeriodDtype):
+        times = times.dt.to_timestamp()
     if pd.api.types.infer_dtype(times) in ("date", "datetime") or times.isna().all():
-        times = pd.to_datetime(times)
+        try:
+            times = pd.to_datetime(times)
+        except ValueError as error:
+            raise ValueError(
+                f"Column {times.name!r} must hold times of one zone. Use "
+                "pd.to_datetime(..., utc=True), then .dt.tz_convert."
+            ) from error
+    if times.dtype.kind not in "Mm" and grouper.key is None:
+        raise TypeError(
+            "The index of sample holds no dates. Name a column with pd.Grouper(key=...)."
+        )
     if times.dtype.kind not in "Mm":
         raise TypeError(
             f"Column {times.name!r} must hold dates to be grouped by period, not {times.dtype}. "
             f"Use pd.read_csv(..., parse_dates=[{times.name!r}]) or pd.to_datetime."
         )
-    codes, distinct = pd.factorize(times, sort=True)
-    if not len(distinct):
+    if times.isna().all():
         return times
+    # pandas places the sorted times; each period's last one then places the rows, unsorted.
+    stamps = pd.Index(times)
+    ticks = stamps.asi8
+    missing = stamps.isna()
+    ordered = np.sort(ticks[~missing])
     options = ("freq", "closed", "label", "origin", "offset")
-    bins = pd.Series(0, pd.Index(distinct.tolist()) if _is_arrow(times) else distinct)
+    bins = pd.Series(0, pd.Index(ordered, dtype=stamps.dtype))
     sizes = bins.groupby(pd.Grouper(**{name: getattr(grouper, name) for name in options})).size()
-    labels = sizes.index.repeat(sizes.to_numpy())
-    return pd.Series(labels.take(codes, fill_value=pd.NaT), name=times.name)
-
-
-def _is_arrow(column: pd.Series) -> bool:
-    return isinstance(column.dtype, pd.ArrowDtype)
+    sizes = sizes[sizes > 0]
+    places = ordered[sizes.to_numpy().cumsum() - 1].searchsorted(ticks)
+    places[missing] = -1
+    return pd.Series(sizes.index.take(places, fill_value=pd.NaT), name=times.name)

@@ -12,7 +12,7 @@ from typing import Any, TypeAlias
 import numpy as np
 import pandas as pd
 
-from ocq.counting.keys import number_groups
+from ocq.counting.keys import number_groups, refuse_drifting_periods
 from ocq.counting.reference import Reference
 from ocq.counting.samples import Sample, count_bins, read_sample, score_sample, take_rows
 from ocq.counting.twins import find_twins
@@ -55,13 +55,15 @@ def digest_stream(jobs: list[Job], stream: Any, by: list[Any]) -> list[Digest]:
         if getattr(chunk, "ndim", 2) != 2 and any(len(ref.columns) > 1 for ref, _ in jobs):
             raise ValueError("Each item of an iterator must be a table of rows, not a single row.")
         chunk = as_frame(chunk, "A chunk of sample")
+        if not len(chunk):
+            continue
         waiting.append(_digest_chunk(jobs, by, chunk, start))
         start += len(chunk)
         # Merging costs as much as the draw is long, so wait for a comparable number of rows.
         if start - merged_at >= len(waiting[0][0].bins) / 2 or len(waiting) > 100:
             waiting, merged_at = [_merge_jobs(*waiting)], start
     if not waiting:
-        raise ValueError("sample is empty: the iterator gave no chunks. Was it already used up?")
+        raise ValueError("sample is empty: the iterator gave no rows. Was it already used up?")
     return _merge_jobs(*waiting)
 
 
@@ -90,7 +92,10 @@ def _digest_partitions(jobs: list[Job], collection: Any, by: list[Any]) -> list[
 
 
 def _digest_chunk(jobs: list[Job], by: list[Any], chunk: Table, start: int) -> list[Digest]:
-    return [digest(ref, cuts, read_sample(ref, chunk, by), start) for ref, cuts in jobs]
+    digests = [digest(ref, cuts, read_sample(ref, chunk, by), start) for ref, cuts in jobs]
+    if by:
+        refuse_drifting_periods(by, digests[0].drawn.keys)
+    return digests
 
 
 def digest(reference: Reference, cuts: Floats, sample: Sample, start: int = 0) -> Digest:

@@ -1,3 +1,7 @@
+import time
+import timeit
+from functools import partial
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -116,3 +120,40 @@ def test_group_names_stay_text_in_html(survey):
     reference, sample = survey
     html = ocq.quantify(reference, sample.assign(site="<b>x</b>"), by="site")._repr_html_()
     assert "&lt;b&gt;x" in html and "<b>" not in html
+
+
+@pytest.mark.parametrize(
+    "convert", [lambda when: when.astype("category"), lambda when: when.dt.to_period("h")]
+)
+def test_times_may_be_categories_or_periods(convert, survey):
+    reference, sample = survey
+    options = {"by": pd.Grouper(key="when", freq="D"), "method": "pat"}
+    found = ocq.quantify(reference, sample.assign(when=convert(sample["when"])), **options)
+    assert found[FIGURES].equals(ocq.quantify(reference, sample, **options)[FIGURES])
+
+
+def test_keys_that_cannot_group_are_named(survey):
+    reference, sample = survey
+    with pytest.raises(TypeError, match="must be one column"):
+        ocq.quantify(reference, sample, by=sample[["site", "truth"]])
+    with pytest.raises(TypeError, match="'site' cannot be ordered"):
+        ocq.quantify(reference, sample.assign(site=[[1], [2]] * 600), by="site")
+    with pytest.raises(TypeError, match=r"index of sample.*key="):
+        ocq.quantify(reference, sample, by=pd.Grouper(freq="D"))
+    zones = [pd.Timestamp(f"2024-03-31 12:00+0{hour}:00") for hour in (1, 2)] * 600
+    with pytest.raises(ValueError, match="'when' must hold times of one zone"):
+        ocq.quantify(reference, sample.assign(when=zones), by=pd.Grouper(key="when", freq="D"))
+
+
+@pytest.mark.parametrize("dtype", ["datetime64[us, UTC]", "timestamp[us, tz=UTC][pyarrow]"])
+def test_a_thousand_days_cost_little_more_than_a_thousand_sites(dtype, frames):
+    positives, sample = frames(0.5, n=300_000)
+    seconds = np.random.default_rng(0).integers(1000 * 86_400, size=len(sample))
+    when = pd.Series(pd.to_datetime(seconds, unit="s", utc=True)).astype(dtype)
+    reference, sample = ocq.fit(positives), sample.assign(when=when, site=seconds // 86_400)
+
+    def cost(by):
+        count = partial(ocq.quantify, reference, sample, by=by, method="pat")
+        return min(timeit.repeat(count, timer=time.process_time, number=1, repeat=5))
+
+    assert cost(pd.Grouper(key="when", freq="D")) < 3 * cost("site")

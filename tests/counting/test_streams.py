@@ -121,3 +121,40 @@ def test_a_dask_array_with_a_key_column(cluster, mixture):
     assert np.allclose(found[FIGURES], expected[FIGURES])
     whole = ocq.quantify(positives, da.from_array(sample, chunks=90))
     assert repr(whole) == repr(ocq.quantify(positives, sample))
+
+
+def test_a_key_whose_type_changes_between_chunks(tmp_path, frames):
+    positives, sample = frames(0.4)
+    path = tmp_path / "sample.csv"
+    sample.assign(site=["01"] * 399 + ["2b"]).to_csv(path, index=False)
+    with pd.read_csv(path, chunksize=100) as reader, pytest.raises(ValueError, match="dtype="):
+        ocq.quantify(positives, reader, by="site")
+    with pd.read_csv(path, chunksize=100, dtype={"site": str}) as reader:
+        assert ocq.quantify(positives, reader, by="site")["n"].tolist() == [399, 1]
+
+
+def test_a_chunk_without_rows_needs_no_columns(frames):
+    positives, sample = frames(0.4)
+    parts = iter([pd.DataFrame(), sample.assign(site="fen")])
+    assert ocq.quantify(positives, parts, by="site")["n"].tolist() == [400]
+
+
+def test_periods_that_would_drift_between_chunks(frames):
+    positives, sample = frames(0.4)
+    when = pd.date_range("2024-03-29", periods=400, freq="20min", tz="Europe/Paris")
+    sample = sample.assign(when=when, utc=when.tz_convert("UTC"), age=when - when[0])
+
+    def counted(table, **period):
+        return ocq.quantify(positives, table, by=pd.Grouper(**period), method="pat")
+
+    with pytest.raises(ValueError, match="change of the clocks"):
+        counted(chunks(sample, 70), key="when", freq="6h")
+    with pytest.raises(ValueError, match="durations"):
+        counted(chunks(sample, 70), key="age", freq="D")
+    for period in (
+        {"key": "when", "freq": "6h", "origin": "epoch"},
+        {"key": "when", "freq": "h"},
+        {"key": "when", "freq": "D"},
+        {"key": "utc", "freq": "6h"},
+    ):
+        assert counted(chunks(sample, 70), **period).equals(counted(sample, **period))
