@@ -94,13 +94,16 @@ def learn_contrast(
         [np.median(parts[:2, fold, rows], axis=1) for fold, rows in enumerate(positives)]
     )
     parts[5:] = np.minimum(parts[:2], caps.T[..., None])
+    candidates = _BLENDS.copy()
+    # In few dimensions the landmarks cover the space, so the ridge fit deserves more say.
+    candidates[0, 2] = max(candidates[0, 2], 1.5 / anchors.shape[1])
     for _ in range(_ROUNDS):
         negatives = _likely_negatives(scores, positives, unlabelled)
         negative_law = fit_gaussians(anchors, negatives)
         ratio = _log_ratio(density, negatives.astype(np.float32) @ kernel, background)
         gaps = negative_law.distances(anchors, _EVERY_FOLD) - from_positives
         learnt_scale, parts[3:5] = _normal_scores(ratio, gaps)
-        blends, scores = _best_blends(_BLENDS, parts, positives, unlabelled)
+        blends, scores = _best_blends(candidates, parts, positives, unlabelled)
 
     scales = NormalScale(
         np.vstack([fixed_scale.knots, learnt_scale.knots]),
