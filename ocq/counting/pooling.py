@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
+import pandas as pd
 
 from ocq.contrast.scoring import contrast_scores
 from ocq.counting.folds import assign_folds, group_effect
@@ -33,9 +34,9 @@ def pooled_scores(reference: Reference, sample: Sample, scored: Scored) -> Poole
 
     base = np.concatenate([reference.scores, scored.scores])
     values = _distinct_values(reference, scored, base)
+    common = np.bincount(values)[values] > max(1, _COMMON_SHARE * len(base))
     if reference.groups is None or sample.units is None:
         # A common value must reach every fold's training rows, so its copies stay apart.
-        common = np.bincount(values)[values] > _COMMON_SHARE * len(base)
         units = np.where(common, len(base) + np.arange(len(base)), values)
         units = units[_lenders(reference, scored)]
     else:
@@ -55,6 +56,11 @@ def pooled_scores(reference: Reference, sample: Sample, scored: Scored) -> Poole
         pairs = values * (folds.max() + 1) + folds
         _, first, places = np.unique(pairs, return_index=True, return_inverse=True)
         scores = scores[first[places]]
+    if common[:m].mean() > 0.25:
+        # A common value scores lowest in the folds that hold most of its labelled copies, which
+        # would break its ties against the positives. Ranks within the fold do not.
+        by_fold = pd.Series(scores).groupby(folds)
+        scores = ((by_fold.rank() - 0.5) / by_fold.transform("size")).to_numpy()
 
     typical = scores[m:] >= np.quantile(scores[:m], 0.1)
     if reference.groups is None:

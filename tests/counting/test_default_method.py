@@ -37,7 +37,7 @@ def assert_no_leak(make, m, n, draws, copies=1):
         reaches_one.append(ocq.quantify(reference, sample).conf_high == 1)
     # Rows of one sample share their positives, so each sample counts as one observation.
     possible = np.arange(1, m + 2, copies) / (m + 1)
-    for cut in (0.1, 0.5, 0.9):
+    for cut in (0.05, 0.5, 0.9):
         shares = (np.array(p_values) <= cut).mean(axis=1)
         assert stats.ttest_1samp(shares, np.mean(possible <= cut)).pvalue > 0.001
     assert stats.binomtest(draws - sum(reaches_one), draws, 0.025, "greater").pvalue > 0.005
