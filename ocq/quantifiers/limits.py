@@ -56,7 +56,7 @@ def fewest_positives(passed: Any, kept: Any, m: int, tail: float, design: Design
 def widen(centre: Any, low: Any, high: Any, n: Any, tail: float, design: Design) -> tuple[Any, Any]:
     """Add the noise of drawing rows, where the share sought is that of more rows than were seen.
 
-    The Clopper-Pearson margins of the draw join the others in quadrature (Zou and Donner's MOVER).
+    The Clopper-Pearson margins of the draw join the others in quadrature.
     """
     unseen = design.population + (0 if design.unseen is None else design.unseen)
     draws = n / design.sample_effect

@@ -18,7 +18,9 @@ def as_frame(table: Table, name: str) -> pd.DataFrame:
         raise TypeError(f"{name} must be a table, not a file name. Read it with pd.read_csv.")
     library = type(table).__module__.partition(".")[0]
     if library == "dask" or isinstance(table, Iterator):
-        raise TypeError(f"{name} must be one table in memory; only quantify's sample may stream.")
+        raise TypeError(
+            f"{name} must be one table in memory. Only quantify and share_test stream a sample."
+        )
     if library == "scipy":
         raise TypeError(f"{name} is a sparse matrix. Pass {name}.toarray().")
     if library == "polars":

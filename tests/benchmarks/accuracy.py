@@ -34,7 +34,7 @@ TASKS = {
         ("pendigits", 3, 500),
         ("pendigits", 7, 500),
         ("wingbeats", 4, 500),
-        ("wbcd", "benign", 150),
+        ("letter", "G", 200),
     ],
 }
 MOST_POSITIVES = 2200  # half of them are for training

@@ -134,7 +134,7 @@ def test_a_fold_without_test_outliers_borrows_the_others_accuracy():
     assert (untested["outlier_accuracy"] == tested["outlier_accuracy"].mean()).all()
 
 
-@pytest.mark.filterwarnings("ignore::scipy.linalg.LinAlgWarning")
+@pytest.mark.filterwarnings("ignore::RuntimeWarning")  # older scikit-learn warns of the rank
 def test_a_classifier_that_needs_more_outliers_scores_zero_with_a_warning():
     with pytest.warns(UserWarning, match="'QuadraticDiscriminantAnalysis' could not be trained"):
         result = sweep(TABLE[:120], classifiers=QuadraticDiscriminantAnalysis())

@@ -1,0 +1,32 @@
+format: jb-book
+root: index
+parts:
+  - caption: Start here
+    chapters:
+      - file: start
+  - caption: Guides
+    chapters:
+      - file: guides/count-a-class
+      - file: guides/trust
+      - file: guides/own-scorer
+      - file: guides/over-time
+      - file: guides/large-data
+      - file: guides/compare-methods
+      - file: guides/one-class-or-binary
+  - caption: Methods
+    chapters:
+      - file: methods/pat-odin
+      - file: methods/adaptive
+      - file: methods/imbalance
+  - caption: Reproductions
+    chapters:
+      - file: reproductions/quantification
+      - file: reproductions/imbalance
+  - caption: Reference
+    chapters:
+      - file: reference/api
+      - file: reference/tables
+      - file: reference/datasets
+      - file: reference/other-tools
+      - file: speed
+      - file: references
