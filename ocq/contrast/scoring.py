@@ -17,11 +17,17 @@ _BELOW_ALL = 100.0
 
 
 def contrast_scores(
-    read_rows: Callable[[Ints], Floats], base: Floats, m: int, folds: Ints, units: Ints
+    read_rows: Callable[[Ints], Floats],
+    base: Floats,
+    m: int,
+    folds: Ints,
+    units: Ints,
+    repeats: Ints,
 ) -> Floats:
     """Return a score for each pooled row, of which the first `m` are the labelled positives.
 
     `read_rows` gives the rows at some positions, and `base` holds the user's scorer's scores.
+    Rows with one number in `units` share a fold; those with one in `repeats` are not independent.
     """
     order = base.argsort(kind="stable")
     anchors = np.concatenate(
@@ -34,7 +40,7 @@ def contrast_scores(
     anchor_rows = read_rows(anchors)
     everything = len(anchors) == len(base)
     pooled = anchor_rows if everything else read_rows(evenly_spaced(order, _MOST_POOLED))
-    _, sizes = np.unique(units[anchors], return_counts=True)
+    _, sizes = np.unique(repeats[anchors], return_counts=True)
     space, points = learn_space(pooled, anchor_rows, labelled, (sizes**2).sum() / len(anchors))
 
     normal_base = normal_scale(base[None, anchors])(base[None])[0]

@@ -38,11 +38,11 @@ def pooled_scores(reference: Reference, sample: Sample, scored: Scored) -> Poole
     if reference.groups is None or sample.units is None:
         # A common value must reach every fold's training rows, so its copies stay apart.
         units = np.where(common, len(base) + np.arange(len(base)), values)
-        units = units[_lenders(reference, scored)]
+        repeats, units = units, units[_lenders(reference, scored)]
     else:
-        units = np.concatenate([reference.groups, sample.units])
+        repeats = units = np.concatenate([reference.groups, sample.units])
     units = np.unique(units, return_inverse=True)[1]
-    folds = assign_folds(units, np.random.default_rng(0))
+    folds = assign_folds(units, np.random.default_rng(reference.seed))
 
     def read_rows(rows: Ints) -> Floats:
         cells = np.empty((len(rows), reference.cells.shape[1]))
@@ -50,7 +50,7 @@ def pooled_scores(reference: Reference, sample: Sample, scored: Scored) -> Poole
         cells[rows >= m] = scored.cells[rows[rows >= m] - m]
         return expand(reference.schema, cells)
 
-    scores = contrast_scores(read_rows, base, m, folds, units)
+    scores = contrast_scores(read_rows, base, m, folds, units, repeats)
     if values.max() + 1 < len(values):
         # Rounding must not rank copies of one row.
         pairs = values * (folds.max() + 1) + folds

@@ -53,6 +53,7 @@ class Reference:
     groups: Ints | None
     group_column: Hashable | None
     empty_cells: int
+    seed: int
     rules: dict[str, Rule | None] = field(
         default_factory=dict
     )  # each method's default rule, once built
@@ -110,7 +111,7 @@ def fit(
         The animal, part or site of each row, where one was measured several times. Its rows stay
         in one fold, and the interval allows for their likeness.
     rng : int or Generator
-        The source of the folds.
+        The source of the folds, here and in the default method.
 
     Returns
     -------
@@ -176,6 +177,7 @@ def fit(
         groups=None if groups is None else units,
         group_column=group_column,
         empty_cells=empty_cells,
+        seed=rng if isinstance(rng, int) else int(np.random.default_rng(rng).integers(2**32)),
     )
 
 

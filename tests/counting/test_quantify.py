@@ -153,3 +153,15 @@ ROWS = np.random.default_rng(0).normal(size=(50, 3))
 def test_bad_input_is_named(positives, sample, options, message):
     with pytest.raises((ValueError, TypeError), match=message):
         ocq.quantify(positives, sample, **options)
+
+
+def test_the_seed_reaches_the_default_methods_folds(mixture):
+    def fixed(_):
+        return lambda rows: -np.abs(rows).sum(axis=1)
+
+    positives, sample = mixture(0.5, shift=1)
+    estimates = [
+        ocq.quantify(ocq.fit(positives, scorer=fixed, rng=rng), sample).estimate
+        for rng in (1, 1, 2)
+    ]
+    assert estimates[0] == estimates[1] != estimates[2]
