@@ -47,5 +47,6 @@ def refuse_flag(reference: Reference, sample: Sample, scored: Scored, copies: In
         if len(values) <= max(1, len(labelled) // 10) or len(np.unique(rest)) == 1 < len(rest) / 9:
             raise ValueError(
                 f"Column {label!r} singles out the labelled rows within the sample, so every other "
-                f"row would count as negative. {leave_out(labels[:at] + labels[at + 1 :])}"
+                "row would count as negative. "
+                + leave_out(labels[:at] + labels[at + 1 :], reference.schema.source_labels)
             )

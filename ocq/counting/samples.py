@@ -79,7 +79,7 @@ def _without_keys(reference: Reference, frame: pd.DataFrame, by: list[Any]) -> p
                 kept = [other for other in schema.labels if fold_text(other) not in folded]
                 raise ValueError(
                     f"Column {label!r} is both a feature and a key in by, so no group's positives "
-                    f"would be like the labelled ones. {leave_out(kept)}"
+                    f"would be like the labelled ones. {leave_out(kept, schema.source_labels)}"
                 )
         return frame
     if frame.shape[1] == len(schema.source_labels) > len(schema.labels):

@@ -82,8 +82,8 @@ def learn_schema(
         found = " and ".join(f"{source[at]!r} looks like {kind}" for at, kind in suspects.items())
         raise ValueError(
             f"In {name}, column {found}. Such a column separates any two tables and would drive "
-            f"the estimate to 0. {leave_out(labels)} A real measurement is accepted when "
-            "columns= names it, if it holds numbers or has the dtype 'category'."
+            f"the estimate to 0. {leave_out(labels, source)} A real measurement is accepted "
+            "when columns= names it, if it holds numbers or has the dtype 'category'."
         )
     if not features:
         raise ValueError(f"{name} has no feature columns: every cell is empty.")
@@ -91,10 +91,14 @@ def learn_schema(
     return Schema(labels, tuple(features.values()), tuple(features), source, has_names(frame))
 
 
-def leave_out(kept: Sequence[Hashable]) -> str:
-    """Return the advice to fit on the `kept` columns only."""
-    shown = listed(kept, 12) if len(kept) <= 12 else listed(kept[:4]) + ", ..."
-    return f"Leave it out with ocq.fit(positives, columns=[{shown if kept else '...'}])."
+def leave_out(kept: Sequence[Hashable], source: Sequence[Hashable]) -> str:
+    """Return advice, fit to paste, on fitting only the `kept` columns of the `source` ones."""
+    wanted = set(kept)
+    dropped = [label for label in source if label not in wanted]
+    named = any(isinstance(label, str) for label in source)
+    short = named and len(kept) > max(8, len(dropped))
+    columns = f"positives.columns.drop({dropped})" if short else list(kept) or "[...]"
+    return f"Leave it out with ocq.fit(positives, columns={columns})."
 
 
 def _chosen_positions(

@@ -312,3 +312,10 @@ def test_a_filled_row_is_not_flattered_by_its_donor(method, scorer, frames):
             ocq.quantify(positives, sample, method=method, scorer=scorer).estimate - clean
         )
     assert abs(np.mean(errors)) < 0.015
+
+
+def test_the_advice_for_a_wide_table_can_be_pasted(mixture):
+    positives = pd.DataFrame(mixture(1, width=30)[0]).add_prefix("x").assign(id=range(400))
+    with pytest.raises(ValueError, match=r"columns=positives\.columns\.drop\(\['id'\]\)\)"):
+        ocq.fit(positives)
+    assert len(ocq.fit(positives, columns=positives.columns.drop(["id"])).columns) == 30
