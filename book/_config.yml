@@ -1,8 +1,7 @@
 title: ocq
 author: the ocq maintainers
 copyright: "2027"
-only_build_toc_files: true
-exclude_patterns: [_build, "**.ipynb_checkpoints"]
+exclude_patterns: [_build, _templates, "**.ipynb_checkpoints"]
 
 execute:
   execute_notebooks: "off"
@@ -17,9 +16,10 @@ sphinx:
     - sphinx.ext.napoleon
   config:
     autosummary_generate: true
+    autodoc_preserve_defaults: true
     autodoc_typehints: none
     default_role: code
-    napoleon_use_ivar: true
+    napoleon_custom_sections: [[Attributes, params_style]]
     napoleon_use_rtype: false
     templates_path: [_templates]
     suppress_warnings: [etoc.toctree]
