@@ -12,7 +12,14 @@ from ocq.counting.membership import holds_labelled_rows, refuse_flag
 from ocq.counting.pooling import Pooled, pooled_scores
 from ocq.counting.reference import Reference
 from ocq.counting.samples import Sample, Scored, count_bins, read_sample, score_sample
-from ocq.counting.streams import DRAWN_ROWS, Digest, digest, digest_stream, is_stream
+from ocq.counting.streams import (
+    DRAWN_PER_GROUP,
+    DRAWN_ROWS,
+    Digest,
+    digest,
+    digest_stream,
+    is_stream,
+)
 from ocq.quantifiers.adaptive import adaptive_cuts, adaptive_rule
 from ocq.quantifiers.limits import Design
 from ocq.quantifiers.rules import (
@@ -68,7 +75,8 @@ def _tally_stream(
 
 
 def tally(reference: Reference, rule: Rule | None, sample: Sample) -> Tally:
-    if rule is not None and sample.gaps is not None and len(sample.cells) > DRAWN_ROWS:
+    surely_drawn = DRAWN_ROWS if sample.keys is None else DRAWN_PER_GROUP
+    if rule is not None and sample.gaps is not None and len(sample.cells) > surely_drawn:
         # Filling looks at other rows, so only the stream's own path can give the stream's answer.
         whole = digest(reference, rule.cuts, sample)
         return _tally(reference, rule, whole.drawn, whole)
@@ -83,11 +91,8 @@ def _tally(reference: Reference, rule: Rule | None, sample: Sample, whole: Diges
     known = _known_rows(reference, sample, scored, whole)
     if rule is None:
         pooled = pooled_scores(reference, sample, scored)
-        rule, scores, design = (
-            adaptive_rule(np.sort(pooled.positives)),
-            pooled.sample,
-            pooled.design,
-        )
+        rule = adaptive_rule(np.sort(pooled.positives))
+        scores, design = pooled.sample, pooled.design
     notes = _notes(reference, sample, known, whole)
     if whole is None and sample.keys is None and sample.gaps is None:
         size, passed = len(scores), count_passing(scores, rule.cuts)

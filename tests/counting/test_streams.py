@@ -158,3 +158,10 @@ def test_periods_that_would_drift_between_chunks(frames):
         {"key": "utc", "freq": "6h"},
     ):
         assert counted(chunks(sample, 70), **period).equals(counted(sample, **period))
+
+
+def test_uneven_groups_with_empty_cells_match_in_a_table_shorter_than_the_draw(large):
+    reference, sample = large
+    sample = sample[:28_000].assign(b=sample["b"].mask(sample.index % 10 == 0))
+    whole = ocq.quantify(reference, sample, method="pat", by="site")
+    assert ocq.quantify(reference, chunks(sample, 7001), method="pat", by="site").equals(whole)
