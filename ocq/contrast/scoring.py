@@ -8,6 +8,7 @@ import numpy as np
 from ocq.blocks import evenly_spaced, in_blocks
 from ocq.contrast.space import learn_space, normal_scale
 from ocq.contrast.training import learn_contrast
+from ocq.quantifiers.limits import copy_effect
 from ocq.types import Floats, Ints
 
 _MOST_LABELLED_ANCHORS = 1_200
@@ -40,8 +41,7 @@ def contrast_scores(
     anchor_rows = read_rows(anchors)
     everything = len(anchors) == len(base)
     pooled = anchor_rows if everything else read_rows(evenly_spaced(order, _MOST_POOLED))
-    _, sizes = np.unique(repeats[anchors], return_counts=True)
-    space, points = learn_space(pooled, anchor_rows, labelled, (sizes**2).sum() / len(anchors))
+    space, points = learn_space(pooled, anchor_rows, labelled, copy_effect(repeats[anchors]))
 
     normal_base = normal_scale(base[None, anchors])(base[None])[0]
     fold_count = int(folds.max()) + 1

@@ -7,6 +7,7 @@ from scipy.special import expit, logit, ndtri
 from ocq.counting.reference import Reference, as_reference
 from ocq.counting.samples import read_sample
 from ocq.counting.tally import reading_of, tally
+from ocq.quantifiers.fading import bin_middles
 from ocq.quantifiers.rules import bins_from_passing, labelled_passing
 from ocq.tables import as_frame
 from ocq.types import Floats, Seed, Table
@@ -62,8 +63,7 @@ def augment(
     p_values = (1 + np.random.default_rng(rng).integers(below, up_to + 1)) / (m + 1)
 
     reading = reading_of(counts)
-    labelled = bins_from_passing(labelled_passing(positives, counts.rule.cuts), m + 1)
-    middles = ndtri((labelled.cumsum() - labelled / 2) / (m + 1))
+    middles = bin_middles(bins_from_passing(labelled_passing(positives, counts.rule.cuts), m + 1))
     ranks = ndtri(((below + up_to) / 2 + 0.5) / (m + 1))
     log_odds = np.interp(ranks, middles, logit(reading.chances.clip(1e-12, 1 - 1e-12)))
     chances = _averaging_to(float(reading.share), log_odds)

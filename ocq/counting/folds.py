@@ -5,6 +5,7 @@ import pandas as pd
 from scipy.special import chdtri
 
 from ocq.blocks import evenly_spaced
+from ocq.quantifiers.limits import copy_effect
 from ocq.scorers.probes import checked_scores
 from ocq.types import Floats, Ints, ScoreFunction, Scorer
 
@@ -59,11 +60,6 @@ def group_effect(scores: Floats, groups: Ints) -> float:
     caution = len(sizes) / chdtri(len(sizes) - 1, 0.8)
     effect = caution * (np.bincount(groups, ranks) ** 2).sum() / (ranks**2).sum()
     return float(np.clip(effect, 1, copy_effect(groups)))
-
-
-def copy_effect(units: Ints) -> float:
-    """Return the same figure for units whose rows are all alike."""
-    return float((np.bincount(units) ** 2).sum() / len(units))
 
 
 def unit_numbers(names: pd.Series) -> Ints:

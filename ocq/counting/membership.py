@@ -39,7 +39,7 @@ def refuse_flag(reference: Reference, sample: Sample, scored: Scored, copies: In
     for at, label in enumerate(labels):
         labelled, rest = reference.twins.cells[:, at], sample.cells[others, at]
         values = np.unique(labelled)
-        if np.isnan(labelled).all() or np.isin(rest, values).any():
+        if np.isin(rest, values).any():
             continue
         if np.isnan(labelled).any() and np.isnan(rest).any():
             continue

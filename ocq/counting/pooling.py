@@ -65,8 +65,8 @@ def pooled_scores(reference: Reference, sample: Sample, scored: Scored) -> Poole
     typical = scores[m:] >= np.quantile(scores[:m], 0.1)
     if reference.groups is None:
         effects = (
-            _copy_effect(values[:m], values[m:]),
-            _copy_effect(values[m:][typical], values[:m]),
+            _unshared_copies(values[:m], values[m:]),
+            _unshared_copies(values[m:][typical], values[:m]),
         )
     else:
         effect = group_effect(scores[:m], units[:m])
@@ -102,7 +102,7 @@ def _lenders(reference: Reference, scored: Scored) -> Ints:
     return np.concatenate([reference.lenders, lenders])
 
 
-def _copy_effect(own: Ints, other: Ints) -> float:
+def _unshared_copies(own: Ints, other: Ints) -> float:
     """Return the mean number of copies of a row. Ties that cross the tables are honest ones."""
     if not len(own):
         return 1.0

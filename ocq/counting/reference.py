@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ocq.counting.folds import assign_folds, copy_effect, cross_validate, group_effect, unit_numbers
+from ocq.counting.folds import assign_folds, cross_validate, group_effect, unit_numbers
 from ocq.counting.twins import Twins, are_repeats, index_twins
-from ocq.quantifiers.limits import Design
+from ocq.quantifiers.limits import Design, copy_effect
 from ocq.quantifiers.rules import Rule
 from ocq.results import counted, report
 from ocq.scorers.mahalanobis import mahalanobis

@@ -35,9 +35,14 @@ class Chain:
     moves: Floats  # step, slope, from, to
 
 
+def bin_middles(labelled: Floats) -> Floats:
+    """Return the normal deviate of the middle rank in each bin."""
+    return ndtri((labelled.cumsum() - labelled / 2) / labelled.sum())
+
+
 def build_chain(labelled: Floats) -> Chain:
     logs = np.arange(_LOG_LEAST_RATIO, np.log(labelled.sum()) + 1.5, _LOG_SPACING)
-    middles = ndtri((labelled.cumsum() - labelled / 2) / labelled.sum())
+    middles = bin_middles(labelled)
     falls = np.arange(len(logs))
     reach = (falls + 0.5) * _LOG_SPACING * _STEP_SHAPE / SLOPES[:, None]
     chances = np.diff(gammainc(_STEP_SHAPE * np.diff(middles)[:, None, None], reach), prepend=0)
@@ -57,8 +62,9 @@ def posterior(chain: Chain, labelled_effect: float, counts: Floats) -> Floats:
     """
     labelled = chain.labelled / labelled_effect
     rates, widths = _rate_grid(labelled, counts)
-    positive_part = rates[:, :, None] / (rates[:, :, None] + chain.ratios)
-    likelihood = _likelihood(labelled, counts, rates[:, :, None] + chain.ratios, positive_part)
+    density = rates[:, :, None] + chain.ratios
+    positive_part = rates[:, :, None] / density
+    likelihood = _likelihood(labelled, counts, density, positive_part)
 
     # Axes from here on: slope, sample, rate, ratio.
     shape = (len(SLOPES), *positive_part.shape)

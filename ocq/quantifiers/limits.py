@@ -12,6 +12,8 @@ from typing import Any
 import numpy as np
 from scipy.special import betaincinv
 
+from ocq.types import Ints
+
 
 @dataclass(frozen=True)
 class Design:
@@ -27,6 +29,12 @@ class Design:
     population: bool = False
     learnt: bool = False  # the scores were learnt from these rows, in folds
     shared: bool = False  # and from several groups at once, so they fit each one less well
+
+
+def copy_effect(units: Ints) -> float:
+    """Return the design effect of units whose rows are all alike."""
+    _, sizes = np.unique(units, return_counts=True)
+    return float((sizes**2).sum() / len(units))
 
 
 def _failures(passed: Any, kept: Any, lost: Any, level: float) -> Any:
