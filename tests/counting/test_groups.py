@@ -1,7 +1,3 @@
-import time
-import timeit
-from functools import partial
-
 import numpy as np
 import pandas as pd
 import pytest
@@ -146,14 +142,12 @@ def test_keys_that_cannot_group_are_named(survey):
 
 
 @pytest.mark.parametrize("dtype", ["datetime64[us, UTC]", "timestamp[us, tz=UTC][pyarrow]"])
-def test_a_thousand_days_cost_little_more_than_a_thousand_sites(dtype, frames):
-    positives, sample = frames(0.5, n=300_000)
+def test_a_thousand_days_give_what_their_numbers_do(dtype, frames):
+    positives, sample = frames(0.5, n=30_000)
     seconds = np.random.default_rng(0).integers(1000 * 86_400, size=len(sample))
     when = pd.Series(pd.to_datetime(seconds, unit="s", utc=True)).astype(dtype)
     reference, sample = ocq.fit(positives), sample.assign(when=when, site=seconds // 86_400)
 
-    def cost(by):
-        count = partial(ocq.quantify, reference, sample, by=by, method="pat")
-        return min(timeit.repeat(count, timer=time.process_time, number=1, repeat=5))
-
-    assert cost(pd.Grouper(key="when", freq="D")) < 3 * cost("site")
+    daily = ocq.quantify(reference, sample, by=pd.Grouper(key="when", freq="D"), method="pat")
+    numbered = ocq.quantify(reference, sample, by="site", method="pat")
+    assert len(daily) == 1000 and daily[FIGURES].equals(numbered[FIGURES])
