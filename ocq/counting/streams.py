@@ -6,7 +6,6 @@ Digests merge, so chunks, Dask partitions and one table in memory all take the s
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
-from itertools import accumulate
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -22,6 +21,8 @@ from ocq.types import Floats, Ints, Table
 DRAWN_ROWS = 30_000
 DRAWN_PER_GROUP = 500
 _FAN_IN = 8
+# Each partition numbers its rows in a range of its own, since finding lengths takes a second read.
+_PARTITION_SPAN = 2**40
 
 # A reference, and the cuts between the bins in which to count its scores.
 Job: TypeAlias = tuple[Reference, Floats]
@@ -72,18 +73,14 @@ def _digest_partitions(jobs: list[Job], collection: Any, by: list[Any]) -> list[
 
     if hasattr(collection, "rechunk"):
         collection = collection.rechunk(dict.fromkeys(range(1, collection.ndim), -1))
-        if np.isnan(collection.shape[0]):
-            collection.compute_chunk_sizes()
-        lengths = collection.chunks[0]
         parts = collection.to_delayed().ravel().tolist()
     else:
-        lengths, parts = collection.map_partitions(len).compute(), collection.to_delayed()
+        parts = collection.to_delayed()
     # As one node of the graph, the references travel to each worker once.
     shared = dask.delayed(jobs, traverse=False)
-    starts = accumulate(lengths, initial=0)
     level = [
-        dask.delayed(_digest_chunk)(shared, by, part, int(start))
-        for part, start in zip(parts, starts, strict=False)
+        dask.delayed(_digest_chunk)(shared, by, part, at * _PARTITION_SPAN)
+        for at, part in enumerate(parts)
     ]
     while len(level) > 1:
         merge = dask.delayed(_merge_jobs)

@@ -1,5 +1,6 @@
 import tracemalloc
 
+import dask
 import dask.array as da
 import dask.dataframe as dd
 import numpy as np
@@ -110,7 +111,45 @@ def test_parquet_on_a_cluster_matches_chunks(method, large, cluster, tmp_path):
     for by in (None, ["site", pd.Grouper(key="when", freq="D")]):
         found = ocq.quantify(reference, dd.read_parquet(tmp_path), method=method, by=by)
         expected = ocq.quantify(reference, chunks(sample, 30_000), method=method, by=by)
-        assert np.allclose(ocq.tidy(found)[FIGURES], ocq.tidy(expected)[FIGURES], atol=1e-4)
+        found, expected = ocq.tidy(found), ocq.tidy(expected)
+        assert found["n"].equals(expected["n"])
+        if method == "pat":
+            assert np.allclose(found[FIGURES], expected[FIGURES], atol=1e-4)
+        # The default method learns from a draw, and partitions give another one than chunks.
+        assert found["estimate"].between(expected["conf_low"], expected["conf_high"]).all()
+        assert expected["estimate"].between(found["conf_low"], found["conf_high"]).all()
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        lambda table: table,
+        lambda table: table[list("abcd")],
+        lambda table: table.drop(columns=list("efgh")),
+        lambda table: table[table["e"] >= 1200][list("abcd")],
+        lambda table: table[list("abcd")].repartition(npartitions=5),
+    ],
+    ids=["whole", "selected", "dropped", "filtered", "repartitioned"],
+)
+def test_dask_loses_no_row_when_it_fuses_files(change, frames, tmp_path):
+    positives, sample = frames(0.4, n=9000)
+    sample = sample.assign(**dict.fromkeys("efgh", np.arange(9000.0)))
+    dd.from_pandas(sample, npartitions=18).to_parquet(tmp_path)
+    table = change(dd.read_parquet(tmp_path))
+    assert repr(ocq.quantify(positives, table)) == repr(ocq.quantify(positives, table.compute()))
+
+
+def test_each_partition_is_computed_once(frames):
+    positives, sample = frames(0.4)
+    loaded = []
+
+    def load(at):
+        loaded.append(at)
+        return sample[100 * at : 100 * at + 100]
+
+    with dask.config.set(scheduler="synchronous"):
+        assert ocq.quantify(positives, dd.from_map(load, range(4), meta=sample[:0])).n == 400
+    assert sorted(loaded) == [0, 1, 2, 3]
 
 
 def test_a_dask_array_with_a_key_column(cluster, mixture):
