@@ -1,11 +1,13 @@
 """Estimate one class's share of a mixed sample from examples of that class alone."""
 
 from ocq import datasets
-from ocq.counting.augment import augment
-from ocq.counting.diagnose import Diagnosis, diagnose
-from ocq.counting.quantify import quantify
-from ocq.counting.reference import Reference, fit
-from ocq.counting.share_test import ShareTest, share_test
+from ocq.methods.adaptive import adaptive
+from ocq.methods.baselines import acc, bft, classify_and_count, hdy
+from ocq.methods.histograms import percentile_edges, percentile_histogram
+from ocq.methods.odin import odin
+from ocq.methods.overflow import max_scale, overflow, overflow_limit
+from ocq.methods.pat import pat
+from ocq.methods.pat_odin import pat_odin
 from ocq.plots.counting import plot_diagnosis, plot_share
 from ocq.plots.evaluation import (
     plot_diagonal,
@@ -16,13 +18,6 @@ from ocq.plots.evaluation import (
 )
 from ocq.plots.imbalance import plot_imbalance
 from ocq.plots.methods import plot_bins, plot_overflow, plot_threshold
-from ocq.quantifiers.adaptive import adaptive
-from ocq.quantifiers.baselines import acc, bft, classify_and_count, hdy
-from ocq.quantifiers.histograms import percentile_edges, percentile_histogram
-from ocq.quantifiers.odin import odin
-from ocq.quantifiers.overflow import max_scale, overflow, overflow_limit
-from ocq.quantifiers.pat import pat
-from ocq.quantifiers.pat_odin import pat_odin
 from ocq.results import Estimate, tidy
 from ocq.scorers.autoassociator import autoassociator
 from ocq.scorers.detectors import as_scorer
@@ -52,6 +47,11 @@ from ocq.studies.openset import (
     threshold_sweep,
     with_negatives,
 )
+from ocq.verbs.augment import augment
+from ocq.verbs.diagnose import Diagnosis, diagnose
+from ocq.verbs.quantify import quantify
+from ocq.verbs.reference import Reference, fit
+from ocq.verbs.share_test import ShareTest, share_test
 
 __version__ = "0.1.0"
 

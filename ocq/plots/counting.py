@@ -8,11 +8,11 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
-from ocq.counting.diagnose import Diagnosis
-from ocq.counting.keys import RESULT_COLUMNS
 from ocq.plots.style import GUIDE, axes_for, colours, plain
+from ocq.rows.frames import listed
 from ocq.stats import lowess
-from ocq.tables.frames import listed
+from ocq.verbs.diagnose import Diagnosis
+from ocq.verbs.keys import RESULT_COLUMNS
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

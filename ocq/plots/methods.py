@@ -8,11 +8,11 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ocq.checks import check_number
+from ocq.methods.histograms import percentile_edges, percentile_histogram
+from ocq.methods.overflow import max_scale, overflow_limit
+from ocq.methods.pat import pat_rule
 from ocq.plots.style import GUIDE, axes_for, colours
-from ocq.quantifiers.histograms import percentile_edges, percentile_histogram
-from ocq.quantifiers.overflow import max_scale, overflow_limit
-from ocq.quantifiers.pat import pat_rule
-from ocq.tables import read_positive_scores, read_scores
+from ocq.rows import read_positive_scores, read_scores
 from ocq.types import Floats
 
 if TYPE_CHECKING:

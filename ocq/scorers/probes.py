@@ -3,8 +3,8 @@
 import numpy as np
 
 from ocq.blocks import evenly_spaced
+from ocq.rows import read_scores
 from ocq.scorers.standardise import MatrixScore
-from ocq.tables import read_scores
 from ocq.types import Floats
 
 

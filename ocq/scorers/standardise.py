@@ -7,9 +7,9 @@ from typing import TypeAlias
 import numpy as np
 
 from ocq.blocks import in_blocks
-from ocq.tables import Schema, as_frame, expand, fill_gaps, learn_schema, read_cells
-from ocq.tables.cells import refuse_empty_columns
-from ocq.tables.schema import numeric_schema
+from ocq.rows import Schema, as_frame, expand, fill_gaps, learn_schema, read_cells
+from ocq.rows.cells import refuse_empty_columns
+from ocq.rows.schema import numeric_schema
 from ocq.types import Floats, Ints, ScoreFunction, Table
 
 MatrixScore: TypeAlias = Callable[[Floats], Floats]

@@ -5,9 +5,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from ocq.rows import as_frame
+from ocq.rows.frames import listed
 from ocq.stats.pairs import lined_up
-from ocq.tables import as_frame
-from ocq.tables.frames import listed
 from ocq.types import Table
 
 

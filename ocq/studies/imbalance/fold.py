@@ -6,13 +6,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from ocq.rows import encode, learn_schema
 from ocq.studies.imbalance.binary import Binary, trained
 from ocq.studies.imbalance.lineup import Entry
 from ocq.studies.imbalance.one_class import OneClass, fit_scorers, scores_of
 from ocq.studies.imbalance.preparation import filled, standardised_pair
 from ocq.studies.imbalance.splits import Split
 from ocq.studies.imbalance.thresholds import choose
-from ocq.tables import encode, learn_schema
 from ocq.types import Flags, Floats
 
 # A classifier's name, a level, which test rows it took for targets, and why it refused to train.

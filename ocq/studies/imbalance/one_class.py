@@ -7,13 +7,13 @@ import numpy as np
 import pandas as pd
 
 from ocq.checks import check_number
-from ocq.counting.reference import Reference, fit
 from ocq.results import counted, report
+from ocq.rows import Schema, as_frame, encode, learn_schema
 from ocq.scorers.mahalanobis import mahalanobis
 from ocq.studies.imbalance.preparation import column_means, filled
 from ocq.studies.imbalance.thresholds import choose
-from ocq.tables import Schema, as_frame, encode, learn_schema
 from ocq.types import Flags, Floats, Scorer, Seed, Table
+from ocq.verbs.reference import Reference, fit
 
 
 @dataclass(frozen=True)

@@ -8,14 +8,14 @@ import numpy as np
 import pandas as pd
 
 from ocq.checks import check_choice, check_count, check_number
+from ocq.rows import learn_schema
+from ocq.rows.scores import FEWEST_POSITIVES
 from ocq.studies.imbalance.fold import run_fold
 from ocq.studies.imbalance.lineup import DEFAULT_CLASSIFIERS, Entry, line_up
 from ocq.studies.imbalance.one_class import OneClass
 from ocq.studies.imbalance.splits import cross_validation, level_shares, repeats
 from ocq.studies.labels import split_labels
 from ocq.studies.parallel import run_tasks
-from ocq.tables import learn_schema
-from ocq.tables.scores import FEWEST_POSITIVES
 from ocq.types import Flags, Floats, Seed, Table
 
 _COLUMNS = [

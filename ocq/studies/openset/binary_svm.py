@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ocq.tables import Schema, as_frame, expand, fill_gaps, learn_schema, read_cells
+from ocq.rows import Schema, as_frame, expand, fill_gaps, learn_schema, read_cells
 from ocq.types import Flags, Floats, Table
 
 FOLDS = 10

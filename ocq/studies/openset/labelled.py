@@ -8,10 +8,10 @@ import numpy as np
 import pandas as pd
 
 from ocq.checks import check_count
+from ocq.rows.frames import listed
+from ocq.rows.scores import FEWEST_POSITIVES
 from ocq.studies.labels import split_labels
 from ocq.studies.openset.sampling import Choice
-from ocq.tables.frames import listed
-from ocq.tables.scores import FEWEST_POSITIVES
 from ocq.types import Ints, Table
 
 

@@ -9,12 +9,12 @@ from typing import Any
 import numpy as np
 
 from ocq.checks import check_choice
-from ocq.counting.quantify import RULES, method_rule, quantify
-from ocq.quantifiers.baselines import acc, bft, classify_and_count, hdy
-from ocq.quantifiers.rules import count_passing, estimate_from_counts
+from ocq.methods.baselines import acc, bft, classify_and_count, hdy
+from ocq.methods.rules import count_passing, estimate_from_counts
 from ocq.scorers.one_class_svm import one_class_svm
 from ocq.studies.openset.split import Split
 from ocq.types import Floats, Scorer, Table
+from ocq.verbs.quantify import RULES, method_rule, quantify
 
 
 @dataclass(frozen=True)
@@ -137,7 +137,7 @@ def _as_method(item: Any) -> tuple[str, Method]:
         method = item
     elif not callable(item):
         method = _BUILT_IN[check_choice("methods", item, _BUILT_IN)]
-    elif getattr(getattr(item, "func", item), "__module__", "").startswith("ocq.quantifiers"):
+    elif getattr(getattr(item, "func", item), "__module__", "").startswith("ocq.methods"):
         name = _name_of(item, "methods")
         raise TypeError(
             f"ocq.{name} takes scores, and a function in methods is given rows. "

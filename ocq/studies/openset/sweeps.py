@@ -8,8 +8,8 @@ import numpy as np
 import pandas as pd
 
 from ocq.checks import check_choice, check_count
-from ocq.quantifiers.baselines import classify_and_count
-from ocq.quantifiers.pat import pat
+from ocq.methods.baselines import classify_and_count
+from ocq.methods.pat import pat
 from ocq.studies.openset.evaluation import evaluate
 from ocq.studies.openset.labelled import labelled
 from ocq.studies.openset.methods import on_all_scores

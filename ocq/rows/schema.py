@@ -1,0 +1,165 @@
+"""Which columns are the features, and what each holds, as learnt from the positives."""
+
+from collections.abc import Hashable, Iterable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ocq.rows import identifiers
+from ocq.rows.frames import as_frame, fold_text, has_names, listed
+from ocq.rows.lookup import find_columns
+from ocq.rows.misread import explain_text_numbers, refuse_misread_layout
+from ocq.rows.stray_rows import refuse_row_as_header
+from ocq.rows.values import count_texts, is_numeric, numbers_of, texts_of
+from ocq.types import Ints, Table
+
+MAX_COLUMNS = 5_000
+MAX_CATEGORIES = 1_000
+
+
+@dataclass(frozen=True)
+class Schema:
+    """The feature columns of a table. `categories` is empty for a column of numbers."""
+
+    labels: tuple[Hashable, ...]
+    categories: tuple[tuple[str, ...], ...]
+    positions: tuple[int, ...]
+    source_labels: tuple[Hashable, ...]
+    named: bool
+
+    @cached_property
+    def all_numbers(self) -> bool:
+        return not any(self.categories)
+
+    @cached_property
+    def owners(self) -> Ints:
+        """For each column of the expanded matrix, the feature that it comes from."""
+        return np.repeat(np.arange(len(self.labels)), [len(c) + 1 for c in self.categories])
+
+
+def numeric_schema(width: int) -> Schema:
+    """Return the schema of a plain matrix."""
+    positions = tuple(range(width))
+    return Schema(positions, ((),) * width, positions, positions, named=False)
+
+
+def learn_schema(
+    table: Table,
+    columns: Iterable[Hashable] | None = None,
+    *,
+    name: str = "positives",
+    without: Sequence[Hashable] = (),
+) -> Schema:
+    """Find the features among `columns`, or among all columns but `without`.
+
+    Wholly empty columns are left out. Numbers and declared categories that look like a counter, a
+    key or a clock are refused, unless `columns` asks for them by name.
+    """
+    frame = as_frame(table, name)
+    if frame.empty:
+        raise ValueError(f"{name} is empty: it has {len(frame)} rows, {frame.shape[1]} columns.")
+    positions = _chosen_positions(frame, columns, name, without)
+    _refuse_too_wide(len(positions), name)
+    refuse_misread_layout(frame, name)
+    refuse_row_as_header(frame, name)
+
+    features: dict[int, tuple[str, ...]] = {}
+    suspects: dict[int, str] = {}
+    for at in positions:
+        column = frame.iloc[:, at]
+        vouched = columns is not None and (is_numeric(column) or column.dtype == "category")
+        categories, suspicion = _describe(column, name, alone=len(positions) == 1, vouched=vouched)
+        if suspicion and not (vouched and categories is not None):
+            suspects[at] = suspicion
+        elif categories is not None:
+            features[at] = categories
+    source = tuple(frame.columns.tolist())
+    labels = tuple(source[at] for at in features)
+    if suspects:
+        found = " and ".join(f"{source[at]!r} looks like {kind}" for at, kind in suspects.items())
+        raise ValueError(
+            f"In {name}, column {found}. Such a column separates any two tables and would drive "
+            f"the estimate to 0. {leave_out(labels, source)} A real measurement is accepted "
+            "when columns= names it, if it holds numbers or has the dtype 'category'."
+        )
+    if not features:
+        raise ValueError(f"{name} has no feature columns: every cell is empty.")
+    _refuse_too_wide(sum(len(categories) + 1 for categories in features.values()), name)
+    return Schema(labels, tuple(features.values()), tuple(features), source, has_names(frame))
+
+
+def leave_out(kept: Sequence[Hashable], source: Sequence[Hashable]) -> str:
+    """Return advice, fit to paste, on fitting only the `kept` columns of the `source` ones."""
+    wanted = set(kept)
+    dropped = [label for label in source if label not in wanted]
+    named = any(isinstance(label, str) for label in source)
+    short = named and len(kept) > max(8, len(dropped))
+    columns = f"positives.columns.drop({dropped})" if short else list(kept) or "[...]"
+    return f"Leave it out with ocq.fit(positives, columns={columns})."
+
+
+def _chosen_positions(
+    frame: pd.DataFrame, columns: Iterable[Hashable] | None, name: str, without: Sequence[Hashable]
+) -> list[int]:
+    present = frame.columns.tolist()
+    if columns is not None:
+        wanted: list[Any] = list(columns) if pd.api.types.is_list_like(columns) else [columns]
+        positions = find_columns(frame, wanted, name, known=present)
+        if not positions or len(set(positions)) < len(positions):
+            raise ValueError(f"columns must name each feature once, not {listed(wanted)}.")
+        return positions
+    if frame.columns.has_duplicates:
+        repeated = frame.columns[frame.columns.duplicated()][0]
+        raise ValueError(f"Column {repeated!r} is ambiguous: {name} has several. Rename them.")
+    skipped = {fold_text(label) for label in without}
+    return [at for at, label in enumerate(present) if fold_text(label) not in skipped]
+
+
+def _refuse_too_wide(width: int, name: str) -> None:
+    if width > MAX_COLUMNS:
+        raise ValueError(
+            f"{name} has {width:,} columns, counting one for each category; the limit is "
+            f"{MAX_COLUMNS:,}. Choose fewer with columns=[...], or reduce them first, as with PCA."
+        )
+
+
+def _describe(
+    column: pd.Series, name: str, *, alone: bool, vouched: bool
+) -> tuple[tuple[str, ...] | None, str | None]:
+    """Return the column's categories (None if it is empty) and the identifier it resembles."""
+    label = column.name.item() if isinstance(column.name, np.generic) else column.name
+    if column.dtype.kind in "cm":
+        raise TypeError(f"Column {label!r} of {name} is {column.dtype}. Convert it to floats.")
+    if not is_numeric(column):
+        if column.notna().any() and identifiers.holds_times(column):
+            return None, identifiers.TIMESTAMP
+        counts = count_texts(*texts_of(column))
+        declared = isinstance(column.dtype, pd.CategoricalDtype)
+        if len(counts) and (declared or pd.to_numeric(counts.index, errors="coerce").hasnans):
+            return _describe_text(counts, label, name, declared=declared, vouched=vouched)
+    values = numbers_of(column, label, name)
+    if np.isnan(values).all():
+        return None, None
+    return (), identifiers.identifier_in_numbers(values, label, alone=alone)
+
+
+def _describe_text(
+    counts: pd.Series, label: Hashable, name: str, *, declared: bool, vouched: bool
+) -> tuple[tuple[str, ...] | None, str | None]:
+    kind = None if vouched else identifiers.identifier_in_text(counts)
+    if kind != identifiers.TIMESTAMP and not declared:
+        cause = explain_text_numbers(counts, label, name)
+        if cause:
+            raise ValueError(f"{cause} If the values are categories, use .astype('category').")
+    if kind:
+        return None, kind
+    categories = tuple(sorted({fold_text(text) for text in counts.index}))
+    if len(categories) > MAX_CATEGORIES:
+        raise ValueError(
+            f"Column {label!r} of {name} has {len(categories):,} categories; the limit is "
+            f"{MAX_CATEGORIES:,}. Merge the rare ones, or leave it out with columns=[...]."
+        )
+    return categories, None

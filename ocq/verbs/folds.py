@@ -1,0 +1,69 @@
+"""Cross-validating a scorer on the positives."""
+
+import numpy as np
+import pandas as pd
+from scipy.special import chdtri
+
+from ocq.blocks import evenly_spaced
+from ocq.methods.limits import copy_effect
+from ocq.scorers.probes import checked_scores
+from ocq.types import Floats, Ints, ScoreFunction, Scorer
+
+FOLDS = 10
+
+
+def assign_folds(units: Ints, rng: np.random.Generator) -> Ints:
+    """Deal whole units, numbered from 0, into folds of about equal size."""
+    sizes = np.bincount(units)
+    order = rng.permutation(len(sizes))
+    order = order[np.argsort(-sizes[order], kind="stable")]
+    turn = np.arange(len(sizes)) % (2 * FOLDS)
+    folds = np.empty(len(sizes), int)
+    folds[order] = np.minimum(turn, 2 * FOLDS - 1 - turn)
+    return folds[units]
+
+
+def cross_validate(scorer: Scorer, matrix: Floats, folds: Ints) -> tuple[Floats, ScoreFunction]:
+    """Return each row's held-out score, and the model that will score samples.
+
+    That model is the most typical of the folds' own. One refitted on every row would score new
+    positives higher than the held-out ones, by much when columns are many.
+    """
+    scores = np.empty(len(matrix))
+    probe = evenly_spaced(matrix, 200)
+    models, on_probe = [], []
+    for fold in range(folds.max() + 1):
+        held_out = folds == fold
+        model = scorer(matrix[~held_out])
+        if not callable(model):
+            raise TypeError("scorer must return a function from rows to scores.")
+        both = checked_scores(model, np.vstack([probe, matrix[held_out]]))
+        scores[held_out] = both[len(probe) :]
+        models.append(model)
+        on_probe.append(np.quantile(both[: len(probe)], [0.25, 0.5, 0.75]))
+    departures = np.abs(on_probe - np.median(on_probe, axis=0)).sum(axis=1)
+    # Departures that agree to rounding must not be told apart, or units would pick the model.
+    typical = departures <= departures.min() + 1e-4 * departures.max()
+    return scores, models[int(typical.argmax())]
+
+
+def group_effect(scores: Floats, groups: Ints) -> float:
+    """Return how many rows of a group carry the information of one independent row."""
+    groups, names = pd.factorize(groups)
+    if len(names) < 2:
+        return float(max(1, len(scores)))
+    ranks = pd.Series(scores).rank().to_numpy() - (len(scores) + 1) / 2
+    sizes = np.bincount(groups)
+    if not ranks.any():
+        return 1.0
+    # Few groups measure the effect poorly, so take its upper 80% limit.
+    caution = len(sizes) / chdtri(len(sizes) - 1, 0.8)
+    effect = caution * (np.bincount(groups, ranks) ** 2).sum() / (ranks**2).sum()
+    return float(np.clip(effect, 1, copy_effect(groups)))
+
+
+def unit_numbers(names: pd.Series) -> Ints:
+    """Return a number for each unit's name that is the same in every table and chunk."""
+    if names.dtype.kind in "iuf":
+        names = names.astype(float)
+    return pd.util.hash_pandas_object(names, index=False).to_numpy()

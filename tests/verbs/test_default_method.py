@@ -1,0 +1,150 @@
+import tracemalloc
+
+import numpy as np
+import pytest
+from scipy import stats
+
+import ocq
+from ocq.scoring import scoring
+
+
+def continuous(rng, count):
+    return rng.lognormal(size=(count, 6))
+
+
+def tied(rng, count):
+    return rng.integers(3, size=(count, 2)).astype(float)
+
+
+def lumpy(rng, count):
+    return rng.integers(3, size=(count, 5)).astype(float)
+
+
+def copied(rng, count):
+    return np.repeat(rng.normal(size=(count // 3, 4)), 3, axis=0)
+
+
+def wide(rng, count):
+    return rng.normal(size=(count, 150))
+
+
+def assert_no_leak(make, m, n, draws, copies=1):
+    rng = np.random.default_rng(7)
+    p_values, reaches_one = [], []
+    for _ in range(draws):
+        reference, sample = ocq.fit(make(rng, m)), make(rng, n)
+        p_values.append(ocq.augment(reference, sample, rng=rng)["p_value"].to_numpy())
+        reaches_one.append(ocq.quantify(reference, sample).conf_high == 1)
+    # Rows of one sample share their positives, so each sample counts as one observation.
+    possible = np.arange(1, m + 2, copies) / (m + 1)
+    for cut in (0.05, 0.5, 0.9):
+        shares = (np.array(p_values) <= cut).mean(axis=1)
+        assert stats.ttest_1samp(shares, np.mean(possible <= cut)).pvalue > 0.001
+    assert stats.binomtest(draws - sum(reaches_one), draws, 0.025, "greater").pvalue > 0.005
+
+
+@pytest.mark.parametrize("make", [continuous, tied, lumpy, copied, wide])
+def test_pure_samples_get_uniform_p_values_and_a_limit_of_one(make):
+    assert_no_leak(make, 99, 90, 100, copies=3 if make is copied else 1)
+
+
+@pytest.mark.parametrize(("m", "n"), [(59, 400), (399, 50)])
+def test_nor_is_there_a_leak_when_one_table_is_thinned_to_anchors(monkeypatch, m, n):
+    for name, most in {"LABELLED_ANCHORS": 60, "SAMPLE_ANCHORS": 60, "POOLED": 120}.items():
+        monkeypatch.setattr(scoring, f"_MOST_{name}", most)
+    assert_no_leak(wide, m, n, 50)
+
+
+def test_positives_among_negatives_keep_uniform_p_values(mixture):
+    means = []
+    for seed in range(60):
+        rows = ocq.augment(*mixture(0.5, m=199, n=200, shift=1, seed=seed))
+        means.append((rows["p_value"][:100] <= 0.25).mean())
+    assert stats.ttest_1samp(means, 0.25).pvalue > 0.001
+
+
+def test_a_users_scorer_takes_part():
+    """The classes differ only in the first decimal, which no distance can see."""
+    rng = np.random.default_rng(0)
+
+    def rows(count, decimal):
+        return rng.integers(1000, size=(count, 3)) + decimal + rng.random((count, 3)) / 10
+
+    def reads_decimals(positives):
+        return lambda table: -(table % 1).sum(axis=1)
+
+    positives, sample = rows(400, 0), np.r_[rows(120, 0), rows(280, 0.5)]
+    assert ocq.quantify(positives, sample).estimate > 0.8
+    informed = ocq.quantify(positives, sample, scorer=reads_decimals)
+    assert informed.estimate == pytest.approx(0.3, abs=0.02)
+
+
+def test_negatives_inside_the_positives_cloud_are_found(mixture):
+    positives, sample = mixture(1, width=10)
+    sample[160:] *= 0.3
+    assert ocq.quantify(positives, sample, method="pat").estimate > 0.9
+    assert ocq.quantify(positives, sample).estimate == pytest.approx(0.4, abs=0.04)
+
+
+def test_one_telling_column_among_many(mixture):
+    positives, sample = mixture(1, width=50)
+    sample[200:, 7] += 5
+    assert ocq.quantify(positives, sample).estimate == pytest.approx(0.5, abs=0.03)
+
+
+@pytest.mark.parametrize(
+    ("sizes", "slack"),
+    [
+        ({"m": 30, "n": 10}, 0.08),
+        ({"width": 1, "shift": 8}, 0.02),
+        ({"m": 200, "width": 768, "shift": 0.4}, 0.02),
+        ({"m": 5000, "n": 20_000}, 0.002),
+    ],
+)
+def test_small_wide_and_large_tables(sizes, slack, mixture):
+    result = ocq.quantify(*mixture(0.5, **sizes))
+    assert result.estimate == pytest.approx(0.5, abs=slack)
+    assert result.conf_low <= 0.5 <= result.conf_high
+
+
+def test_the_fewest_positives_give_an_honest_interval(mixture):
+    results = ocq.tidy([ocq.quantify(*mixture(0.5, m=10, n=4, seed=seed)) for seed in range(20)])
+    assert ((results["conf_low"] <= 0.5) & (results["conf_high"] >= 0.5)).all()
+
+
+def test_a_single_row(mixture):
+    positives, sample = mixture(0.5, n=2)
+    assert ocq.quantify(positives, sample[:1]).estimate > 0.9
+    assert ocq.quantify(positives, sample[1:]).estimate < 0.1
+
+
+def test_the_order_of_rows_and_columns_does_not_matter(mixture):
+    positives, sample = mixture(0.5, shift=1.2)
+    expected = ocq.quantify(positives, sample).estimate
+    assert ocq.quantify(positives, sample[::-1]).estimate == expected
+    # Sums in another order round differently, which can move a row across a cut.
+    reordered = ocq.quantify(positives[:, ::-1], sample[:, ::-1])
+    assert reordered.estimate == pytest.approx(expected, abs=1 / len(sample))
+
+
+def test_memory_beyond_the_input_is_a_few_numbers_a_row(mixture):
+    peaks = []
+    for n in (100_000, 200_000):
+        positives, sample = mixture(0.5, n=n, width=27)
+        reference = ocq.fit(positives)
+        tracemalloc.start()
+        ocq.quantify(reference, sample)
+        peaks.append(tracemalloc.get_traced_memory()[1])
+        tracemalloc.stop()
+    assert (peaks[1] - peaks[0]) / 100_000 < 200
+
+
+@pytest.mark.parametrize(
+    ("name", "positive"), [("pendigits", 2), ("anuran_calls", "Leptodactylidae")]
+)
+def test_half_the_error_of_pat_on_real_tables(name, positive, real_table):
+    table = real_table(name)
+    options = {"methods": ["adaptive", "pat"], "splits": 8, "samples": 5, "progress": False}
+    trials = ocq.evaluate(table, "label", positive=positive, sample_size=400, **options)
+    errors = ocq.summarise(trials).set_index("method")["mae"]
+    assert errors["adaptive"] < 0.5 * errors["pat"]
