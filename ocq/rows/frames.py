@@ -2,16 +2,30 @@
 
 import os
 import unicodedata
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Hashable, Iterator, Mapping, Sequence
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from ocq.stats.pairs import by_label
 from ocq.types import Table
 
+# Each is known by a method that it has.
+_NOT_YET_TABLES = {
+    "toarray": ("a sparse matrix", "{0}.toarray()"),
+    "collect": ("a lazy frame", "{0}.collect()"),
+    "to_table": ("an Arrow dataset", "{0}.to_table(), or stream a sample with {0}.to_batches()"),
+    "iter_batches": ("a Parquet file", "{0}.read(), or stream a sample with {0}.iter_batches()"),
+    "read_pandas": ("a Parquet dataset", "{0}.read()"),
+}
 
-def as_frame(table: Table, name: str) -> pd.DataFrame:
-    """Return the table as a DataFrame, which may share its memory; 1-D input is one column."""
+
+def as_frame(table: Table, name: str, wanted: Sequence[Hashable] | None = None) -> pd.DataFrame:
+    """Return the table as a DataFrame, which may share its memory; 1-D input is one column.
+
+    Another library's table that has all the `wanted` columns is spared converting the rest.
+    """
     if isinstance(table, pd.DataFrame):
         return table
     if isinstance(table, str | bytes | os.PathLike):
@@ -21,16 +35,10 @@ def as_frame(table: Table, name: str) -> pd.DataFrame:
         raise TypeError(
             f"{name} must be one table in memory. Only quantify and share_test stream a sample."
         )
-    if library == "scipy":
-        raise TypeError(f"{name} is a sparse matrix. Pass {name}.toarray().")
-    if library == "polars":
-        table = _from_polars(table, name)
-    elif library == "pyarrow":
-        table = table.to_pandas()
-    elif not (hasattr(table, "__array__") or isinstance(table, Sequence | Mapping)):
+    if library not in ("builtins", "numpy", "pandas"):
+        table = _from_other_library(table, name, wanted)
+    if not (hasattr(table, "__array__") or isinstance(table, Sequence | Mapping)):
         raise TypeError(f"{name} must be a table, an array or a list, not {type(table).__name__}.")
-    elif library not in ("builtins", "numpy", "pandas") and hasattr(table, "__array__"):
-        table = np.asarray(table)
     if isinstance(table, list | tuple):
         _check_rows(table, name)
     if getattr(table, "ndim", 1) not in (1, 2):
@@ -38,24 +46,50 @@ def as_frame(table: Table, name: str) -> pd.DataFrame:
     return pd.DataFrame(table, copy=False)
 
 
-def _from_polars(table: Table, name: str) -> Table:
-    # Column by column, because to_pandas needs pyarrow, which Polars users may not have.
-    if hasattr(table, "collect"):
-        raise TypeError(f"{name} is a lazy Polars frame. Pass {name}.collect().")
-    if hasattr(table, "get_columns"):
-        return pd.DataFrame({part.name: _from_polars(part, name) for part in table.get_columns()})
-    # to_numpy alone would lose the order of categories, the time zone, and digits of large keys.
-    kind = str(table.dtype)
-    if kind.startswith(("Int", "UInt")) and table.null_count():
-        values = pd.arrays.IntegerArray(table.fill_null(0).to_numpy(), table.is_null().to_numpy())
-    elif kind.startswith(("Categorical", "Enum")):
-        order = table.dtype.categories.to_list() if kind.startswith("Enum") else None
-        values = pd.Categorical(table.to_numpy(), order)
-    elif getattr(table.dtype, "time_zone", None):
-        values = pd.DatetimeIndex(table.to_numpy(), tz="UTC").tz_convert(table.dtype.time_zone)
+def _from_other_library(table: Table, name: str, wanted: Sequence[Hashable] | None) -> Table:
+    import narwhals as nw
+
+    for method, (kind, remedy) in _NOT_YET_TABLES.items():
+        if hasattr(table, method):
+            raise TypeError(f"{name} is {kind}. Pass {remedy.format(name)}.")
+    known = nw.from_native(table, allow_series=True, pass_through=True)
+    if isinstance(known, nw.Series):
+        return _as_series(known)
+    if isinstance(known, nw.DataFrame):
+        return {label: _as_series(known[label]) for label in _in_use(known.columns, wanted)}
+    if hasattr(table, "to_pandas") and not hasattr(table, "dims"):  # xarray's means something else
+        return table.to_pandas()
+    return np.asarray(table) if hasattr(table, "__array__") else table
+
+
+def _in_use(labels: list[str], wanted: Sequence[Hashable] | None) -> list[str]:
+    """Keep look-alikes, and everything if a column is missing, for `find_columns` to judge."""
+    keys = set(map(fold_text, wanted or ()))
+    if not keys or not keys <= set(map(fold_text, labels)):
+        return labels
+    keys |= {f"{key}.1" for key in keys}
+    return [label for label in labels if fold_text(label) in keys]
+
+
+def _as_series(column: Any) -> pd.Series:
+    """Convert a Narwhals series, keeping categories' order, time zones and large keys' digits."""
+    import narwhals as nw
+
+    dtype = column.dtype
+    if dtype.is_nested() or dtype in (nw.Int128, nw.UInt128):
+        values = pd.Series(column.to_list(), dtype=object)
+    elif dtype.is_integer() and column.null_count():
+        values = pd.arrays.IntegerArray(column.fill_null(0).to_numpy(), column.is_null().to_numpy())
+    elif not column.implementation.is_polars():
+        values = column.to_frame().to_pandas().iloc[:, 0]  # as a series, empty categories get lost
+    # The to_pandas of Polars needs pyarrow, which its users may not have.
+    elif dtype in (nw.Categorical, nw.Enum):
+        values = pd.Categorical(column.to_numpy(), getattr(dtype, "categories", None))
+    elif getattr(dtype, "time_zone", None):
+        values = pd.DatetimeIndex(column.to_numpy(), tz="UTC").tz_convert(dtype.time_zone)
     else:
-        values = table.to_numpy()
-    return pd.Series(values, name=table.name or None)
+        values = column.to_numpy()
+    return pd.Series(values, name=column.name or None, copy=False)
 
 
 def _check_rows(rows: Sequence[Table], name: str) -> None:
@@ -92,7 +126,6 @@ def row_values(values: Table, table: Table) -> pd.Series:
         )
     if not isinstance(values, pd.Series):
         return as_frame(values, "A list of keys").iloc[:, 0].rename(getattr(values, "name", None))
-    labelled = isinstance(table, pd.DataFrame | pd.Series) and values.index.is_unique
-    if labelled and table.index.isin(values.index).all():
-        values = values.reindex(table.index)
-    return values.reset_index(drop=True)
+    labelled = isinstance(table, pd.DataFrame | pd.Series)
+    matched = by_label(values, table.index) if labelled else None
+    return (values if matched is None else matched).reset_index(drop=True)

@@ -63,15 +63,23 @@ def _as_series(name: str, value: Any) -> pd.Series:
     return pd.Series(value if isinstance(value, np.ma.MaskedArray | list) else np.asarray(value))
 
 
-def _reordered(name: str, column: pd.Series, leader: str, index: pd.Index) -> pd.Series:
+def by_label(column: pd.Series, index: pd.Index) -> pd.Series | None:
+    """Return the column's value for each label, or None unless it has exactly one for each."""
     if column.index.equals(index):
         return column
+    if column.index.is_unique and index.isin(column.index).all():
+        return column.reindex(index)
+    return None
+
+
+def _reordered(name: str, column: pd.Series, leader: str, index: pd.Index) -> pd.Series:
     remedy = "Give both the same labels, or pass arrays to pair by position."
-    if not (index.is_unique and column.index.is_unique):
+    if not (index.is_unique and column.index.is_unique) and not column.index.equals(index):
         raise ValueError(f"{leader} and {name} repeat index labels in different orders. {remedy}")
-    unmatched = index[~index.isin(column.index)].tolist()
-    if unmatched:
+    matched = by_label(column, index)
+    if matched is None:
+        lacking = index[~index.isin(column.index)].tolist()[0]
         raise ValueError(
-            f"{leader} and {name} are paired by index, but {name} lacks {unmatched[0]!r}. {remedy}"
+            f"{leader} and {name} are paired by index, but {name} lacks {lacking!r}. {remedy}"
         )
-    return column.reindex(index)
+    return matched
