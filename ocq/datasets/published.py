@@ -22,6 +22,7 @@ class Published:
 
 
 _UCI = "UCI Machine Learning Repository"
+_SAC = "dos Reis, Maletzke and Batista, SAC 2018"
 _UCI_FILES = "https://archive.ics.uci.edu/static/public"
 _AUTHORS = "https://raw.githubusercontent.com/denismr"
 _CONTEXTS = (
@@ -48,11 +49,11 @@ PUBLISHED: Mapping[str, Published] = {
         class_sizes={str(digit): 880 for digit in range(10)},
         positive=0,
         sample_size=400,
-        credit=f"Hammami and Bedda, {_UCI}; fixed-width version by dos Reis et al.",
+        credit=f"Hammami and Bedda, {_UCI}; fixed-width version by {_SAC}",
         source=WebFile(
             f"{_CONTEXTS}/ArabicDigit.csv",
             label="digit",
-            drop=("sex",),
+            origin={"sex": "sex"},
             sha256="bc710ef7a0ba3884951435e2ad31c1e0228bbcc897f2c237fd0ee0c30eca51aa",
         ),
     ),
@@ -66,7 +67,8 @@ PUBLISHED: Mapping[str, Published] = {
             f"{_UCI_FILES}/406/anuran+calls+mfccs.zip",
             member="Frogs_MFCCs.csv",
             label="Family",
-            drop=("Genus", "Species", "RecordID"),
+            drop=("Genus",),
+            origin={"RecordID": "recording", "Species": "species"},
             classes={"Hylidae": "Hylidae", "Leptodactylidae": "Leptodactylidae"},
         ),
     ),
@@ -75,11 +77,12 @@ PUBLISHED: Mapping[str, Published] = {
         class_sizes={"g": 2010, "q": 2000},
         positive="q",
         sample_size=400,
-        credit="dos Reis et al.",
+        credit=_SAC,
         source=WebFile(
             f"{_CONTEXTS}/qg.csv",
             label="letter",
-            drop=("author",),
+            origin={"author": "writer"},
+            numbered=("author",),
             sha256="b34353a458c7930f3fb564cbd497b8f0869eb6c2b84e2cc5ac636a3319f5ee8d",
         ),
     ),
@@ -97,7 +100,7 @@ PUBLISHED: Mapping[str, Published] = {
         positive=5,
         sample_size=500,
         credit=f"Alpaydin and Alimoglu, {_UCI}",
-        source=OpenML(32),
+        source=OpenML(32, panels=(7494, 3498)),
     ),
     "htru2": Published(
         features=8,
@@ -130,7 +133,7 @@ PUBLISHED: Mapping[str, Published] = {
         features=2,
         class_sizes={"1": 7010, "2": 10298, "3": 22432, "4": 1941, "5": 59719},
         positive=3,
-        credit="dos Reis, Maletzke and Batista, SAC 2018",
+        credit=_SAC,
         source=WebFile(
             f"{_STREAMS}/WBFInsects.csv",
             label="species",

@@ -16,12 +16,15 @@ def run_tasks(
 ) -> list[Result]:
     """Return `work(*task)` for each task, in order, on the active joblib backend."""
     from joblib import Parallel, delayed
+    from joblib.parallel import get_active_backend
     from threadpoolctl import threadpool_limits
     from tqdm import tqdm
 
+    # The multiprocessing backend gives its results only at the end, so its bar cannot move.
+    one_by_one = get_active_backend()[0].supports_return_generator
     # Tasks in threads share one limit, and the first to finish would lift it for the others.
     with threadpool_limits(1):
-        results = Parallel(n_jobs=n_jobs, return_as="generator")(
+        results = Parallel(n_jobs=n_jobs, return_as="generator" if one_by_one else "list")(
             delayed(_on_one_thread)(work, task) for task in tasks
         )
         return list(tqdm(results, total=len(tasks), unit=unit, disable=not progress, leave=False))

@@ -1,13 +1,14 @@
 """The open-set protocol of dos Reis et al. (2018)."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from ocq.checks import check_conf_level, check_count
-from ocq.studies.openset.labelled import choice_of, labelled
+from ocq.studies.openset.labelled import choice_of, read_labelled
 from ocq.studies.openset.methods import Entry, entries
 from ocq.studies.openset.sampling import Protocol, draw, protocol_for
 from ocq.studies.openset.split import Split
@@ -22,6 +23,9 @@ def evaluate(
     positive: Any,
     methods: Any = ("adaptive", "pat", "odin"),
     scorer: Scorer | Sequence[Scorer] | Mapping[str, Scorer] | None = None,
+    groups: Any = None,
+    labelled: Any = None,
+    n_positives: int | Sequence[int] | None = None,
     sample_size: int | None = None,
     splits: int = 20,
     samples: int = 15,
@@ -39,10 +43,14 @@ def evaluate(
     the other, each with its own share of positives and its own random mix of the negative classes.
     No row occurs twice in a sample, and every method gets the same samples.
 
+    Random halves are alike in every way, which flatters a method. To test it under drift, where
+    the sample's positives differ a little from the labelled ones, give `groups` or `labelled`.
+
     Parameters
     ----------
     features : table
-        A row per observation.
+        A row per observation. The columns named in `labels`, `groups` and `labelled` are not
+        used as features, nor are those that ``datasets.load(origin=True)`` added.
     labels : array, Series or column name
         The class of each row. A Series is matched to a DataFrame by index.
     positive : label
@@ -61,6 +69,15 @@ def evaluate(
     scorer : scorer, or a list or dict of them, optional
         By default that of `fit`. Given several, each method that takes a scorer is run with each,
         under a name such as "pat + mahalanobis".
+    groups : array, Series or column name, optional
+        Each row's writer, recording or site. A group then falls wholly in one half, so samples
+        come from groups that the methods have never seen. The methods are not told the groups.
+    labelled : array, Series or column name, optional
+        True for the rows that may be labelled. Every split then learns from those rows and draws
+        its samples from the others, in place of halving.
+    n_positives : int or list of int, optional
+        How many of the training positives the methods get, picked afresh in each split. By
+        default all. Several numbers are each tried on the same samples.
     sample_size : int, optional
         By default 500, or as many as the test half can fill.
     splits : int
@@ -90,6 +107,7 @@ def evaluate(
         A row per method and sample: `method`, `split`, `sample`, `truth` (the share drawn),
         `estimate`, `conf_low` and `conf_high` (empty for a method with no interval), the sample's
         `size`, and the numbers of negative classes `known` in training and `unknown` in testing.
+        If you gave `n_positives`, a column of that name follows.
 
     See Also
     --------
@@ -111,21 +129,24 @@ def evaluate(
     >>> ocq.compare(trials)["better"].item()
     'pat'
     """
-    table = labelled(features, labels, positive)
+    table = read_labelled(features, labels, positive, groups=groups, labelled=labelled)
     chosen = entries(methods, scorer)
     conf_level = check_conf_level(conf_level)
+    splits = check_count("splits", splits, 1)
+    seeds = np.random.default_rng(rng).integers(2**63, size=splits).tolist()
     protocol = protocol_for(
-        table.positives,
-        list(table.negatives.values()),
+        [table.positives, *table.negatives.values()],
+        table.halving,
+        seeds,
         known=choice_of("known", known, table.negatives, least=0),
         present=choice_of("present", present, table.negatives, least=1),
         sample_size=sample_size,
         samples=samples,
         shares=shares,
+        n_positives=n_positives,
     )
-    seeds = np.random.default_rng(rng).integers(2**63, size=check_count("splits", splits, 1))
     tasks = [
-        (table.features, protocol, chosen, conf_level, number, int(seed))
+        (table.features, protocol, chosen, conf_level, number, seed)
         for number, seed in enumerate(seeds)
     ]
     results = run_tasks(_run_split, tasks, n_jobs=n_jobs, progress=progress, unit="split")
@@ -140,7 +161,17 @@ def _run_split(
     number: int,
     seed: int,
 ) -> pd.DataFrame:
-    split = Split(features, draw(protocol, seed), conf_level)
+    drawn = draw(protocol, seed)
+    if protocol.n_positives is None:
+        return _trials(Split(features, drawn, conf_level), chosen, number)
+    tables = []
+    for count in protocol.n_positives:
+        split = Split(features, replace(drawn, positives=drawn.positives[:count]), conf_level)
+        tables.append(_trials(split, chosen, number).assign(n_positives=count))
+    return pd.concat(tables)
+
+
+def _trials(split: Split, chosen: list[Entry], number: int) -> pd.DataFrame:
     answers = []
     for entry in chosen:
         try:
@@ -149,7 +180,7 @@ def _run_split(
             error.add_note(f"This happened in the method {entry.name!r}, on split {number}.")
             raise
     estimate, low, high = np.concatenate(answers).T
-    count = len(split.draw.truth)
+    count, size = split.draw.samples.shape
     return pd.DataFrame(
         {
             "method": np.repeat([entry.name for entry in chosen], count),
@@ -159,7 +190,7 @@ def _run_split(
             "estimate": estimate,
             "conf_low": low,
             "conf_high": high,
-            "size": protocol.size,
+            "size": size,
             "known": len(split.draw.negatives),
             "unknown": split.draw.unknown,
         }

@@ -1,6 +1,7 @@
 """A labelled table, checked and sorted into its positive and negative classes."""
 
 from dataclasses import dataclass
+from functools import partial
 from numbers import Integral
 from typing import Any
 
@@ -8,24 +9,32 @@ import numpy as np
 import pandas as pd
 
 from ocq.checks import check_count
+from ocq.rows import as_frame
 from ocq.rows.frames import listed
 from ocq.rows.scores import FEWEST_POSITIVES
-from ocq.studies.labels import split_labels
+from ocq.studies.labels import check_labels, restating, take_column, without_origin
+from ocq.studies.openset.halving import Halving, at_random, by_flags, by_groups
 from ocq.studies.openset.sampling import Choice
-from ocq.types import Ints, Table
+from ocq.types import Flags, Ints, Table
 
 
 @dataclass(frozen=True)
 class Labelled:
-    """The features, as an array if they came as one, and the row numbers of each class."""
+    """The features, as an array if they came as one, each class's rows, and how to halve them."""
 
     features: pd.DataFrame | np.ndarray
     positives: Ints
     negatives: dict[Any, Ints]
+    halving: Halving
 
 
-def labelled(features: Table, labels: Any, positive: Any) -> Labelled:
-    frame, labels = split_labels(features, labels, "positive", positive)
+def read_labelled(
+    features: Table, labels: Any, positive: Any, *, groups: Any = None, labelled: Any = None
+) -> Labelled:
+    frame, labels = take_column(features, as_frame(features, "features"), labels, "labels")
+    is_positive = labels.isin([positive]).to_numpy()
+    frame, halving = _halving(features, frame, is_positive, groups, labelled)
+    check_labels(frame, labels, "positive", positive)
     if blank := frame.isna().all(axis=1).sum():
         raise ValueError(f"features has {blank} wholly empty row(s). Drop them.")
     codes, names = pd.factorize(labels)
@@ -38,8 +47,41 @@ def labelled(features: Table, labels: Any, positive: Any) -> Labelled:
             f"labels has {len(positives)} rows of the positive class, and halving needs at least "
             f"{2 * FEWEST_POSITIVES}. Add more, or count another class."
         )
-    as_given = isinstance(features, np.ndarray) and features.size == frame.size
-    return Labelled(features if as_given else frame, positives, classes)
+    if isinstance(features, np.ndarray):
+        whole = features.size == frame.size
+        return Labelled(features if whole else frame.to_numpy(), positives, classes, halving)
+    return Labelled(frame, positives, classes, halving)
+
+
+def _halving(
+    features: Table, frame: pd.DataFrame, is_positive: Flags, groups: Any, labelled: Any
+) -> tuple[pd.DataFrame, Halving]:
+    """Read `groups` or `labelled`, and return the columns that remain as features."""
+    if groups is None and labelled is None:
+        return without_origin(features, frame), at_random
+    if groups is not None and labelled is not None:
+        raise ValueError("groups and labelled each decide which rows are learnt from. Give one.")
+    name, given = ("groups", groups) if labelled is None else ("labelled", labelled)
+    frame, values = take_column(features, frame, given, name)
+    frame = without_origin(features, frame)
+    # With a row or two to a group, any measurement would seem to restate the groups.
+    if 2 * values.nunique() < len(values) and (copies := restating(frame, values)):
+        raise ValueError(
+            f"The column {copies[0]!r} of features only restates {name}, so it would set every "
+            "sample apart from the labelled rows. Drop it from features."
+        )
+    if labelled is None:
+        if values[is_positive].nunique() == 1:
+            raise ValueError(
+                "groups puts all the positives in one group, so they cannot be halved."
+            )
+        return frame, partial(by_groups, pd.factorize(values)[0])
+    if pd.api.types.infer_dtype(values) != "boolean":
+        raise TypeError(
+            "labelled must be True or False for each row, as from table['site'] == 'lab', not "
+            f"values such as {listed(values.drop_duplicates().tolist())}."
+        )
+    return frame, partial(by_flags, values.to_numpy(dtype=bool))
 
 
 def choice_of(name: str, value: Any, negatives: dict[Any, Ints], *, least: int) -> Choice:

@@ -1,4 +1,4 @@
-"""Who goes where: halving the classes and drawing samples, all as row numbers."""
+"""Who goes where: the training rows and the samples of a split, all as row numbers."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -7,6 +7,8 @@ from typing import Any
 import numpy as np
 
 from ocq.checks import check_count, check_number
+from ocq.rows.scores import FEWEST_POSITIVES
+from ocq.studies.openset.halving import Halves, Halving
 from ocq.types import Floats, Ints
 
 # A choice of negative classes: how many to pick at random, or which (as positions).
@@ -30,31 +32,48 @@ class Draw:
 class Protocol:
     """The rows of each class, and how to sample them."""
 
-    positives: Ints
-    negatives: list[Ints]
+    classes: list[Ints]  # the positives first
+    halving: Halving
     known: Choice
     present: Choice
     size: int
     samples: int
     shares: Floats | None
+    n_positives: list[int] | None
 
 
 def protocol_for(
-    positives: Ints,
-    negatives: list[Ints],
+    classes: list[Ints],
+    halving: Halving,
+    seeds: Sequence[int],
     *,
     known: Choice,
     present: Choice,
     sample_size: Any,
     samples: Any,
     shares: Any,
+    n_positives: Any,
 ) -> Protocol:
     """Check the sampling options, and that every sample that may be drawn can be filled."""
     samples = check_count("samples", samples, 1)
     grid = None if shares is None else fractions("shares", shares, ends="[]")
     lowest, highest = (0.0, 1.0) if grid is None else (grid.min(), grid.max())
-    spare_positives = _test_size(positives)
-    spare_negatives = _fewest_negatives([_test_size(rows) for rows in negatives], known, present)
+    # Groups differ in size, so the halves do too, and the least lucky split sets the limits.
+    sizes = np.array([_sizes(halving(classes, _streams(seed)[0])) for seed in seeds])
+    training_positives, spare_positives = sizes[:, 0].min(axis=0).tolist()
+    spare_negatives = min(
+        _fewest_negatives(row, known, present) for row in sizes[:, 1:, 1].tolist()
+    )
+    for kind, found, least in (
+        ("positives to learn from", training_positives, FEWEST_POSITIVES),
+        ("positives to sample", spare_positives, 1),
+        ("negatives to sample", spare_negatives, 1),
+    ):
+        if found < least:
+            raise ValueError(
+                f"A split is left with {found} {kind}, and needs at least {least}. "
+                "Check groups= or labelled=, and any classes named in present=."
+            )
     if sample_size is None:
         size = min(_PAPER_SIZE, spare_positives, spare_negatives)
     else:
@@ -69,7 +88,21 @@ def protocol_for(
                 f"{spare}. Use a sample_size of at most {min(spare_positives, spare_negatives)}, "
                 "or a narrower range of shares."
             )
-    return Protocol(positives, negatives, known, present, size, samples, grid)
+    counts = None if n_positives is None else _positive_counts(n_positives, training_positives)
+    return Protocol(classes, halving, known, present, size, samples, grid, counts)
+
+
+def _positive_counts(given: Any, available: int) -> list[int]:
+    counts = list(given) if np.ndim(given) else [given]
+    counts = sorted({check_count("n_positives", count, FEWEST_POSITIVES) for count in counts})
+    if not counts:
+        raise ValueError("n_positives is empty. Give at least one number.")
+    if counts[-1] > available:
+        raise ValueError(
+            f"n_positives asks for {counts[-1]} labelled positives, but the training half may "
+            f"hold only {available}. Ask for at most that many."
+        )
+    return counts
 
 
 def fractions(name: str, values: Any, *, ends: str) -> Floats:
@@ -81,12 +114,9 @@ def fractions(name: str, values: Any, *, ends: str) -> Floats:
 
 def draw(protocol: Protocol, seed: int) -> Draw:
     """Halve each class and draw the samples of one split."""
-    # With a stream apiece, changing the known classes leaves the halves and the samples alone.
-    halving, choosing, sampling = np.random.default_rng(seed).spawn(3)
-    train, test = zip(
-        *(_halves(rows, halving) for rows in [protocol.positives, *protocol.negatives]), strict=True
-    )
-    order = choosing.permutation(len(protocol.negatives)).tolist()
+    halving, choosing, sampling = _streams(seed)
+    train, test = zip(*protocol.halving(protocol.classes, halving), strict=True)
+    order = choosing.permutation(len(protocol.classes) - 1).tolist()
     known = _chosen(protocol.known, order)
     present = _chosen(protocol.present, sorted(order, key=lambda c: c not in known))
 
@@ -94,6 +124,9 @@ def draw(protocol: Protocol, seed: int) -> Draw:
         counts = sampling.integers(protocol.size + 1, size=protocol.samples)
     else:
         counts = np.repeat(np.rint(protocol.shares * protocol.size).astype(int), protocol.samples)
+    # A class whose rows all fell in the test half is unknown, whatever was asked for.
+    known = [c for c in known if len(train[1 + c])]
+    present = [c for c in present if len(test[1 + c])]
     pools = [test[0], *(test[1 + c] for c in present)]
     return Draw(
         positives=train[0],
@@ -104,13 +137,13 @@ def draw(protocol: Protocol, seed: int) -> Draw:
     )
 
 
-def _test_size(rows: Ints) -> int:
-    return (len(rows) + 1) // 2
+def _streams(seed: int) -> list[np.random.Generator]:
+    """With a stream apiece, changing the known classes leaves the halves and the samples alone."""
+    return np.random.default_rng(seed).spawn(3)
 
 
-def _halves(rows: Ints, rng: np.random.Generator) -> tuple[Ints, Ints]:
-    shuffled = rng.permutation(rows)
-    return shuffled[_test_size(rows) :], shuffled[: _test_size(rows)]
+def _sizes(halves: Halves) -> list[tuple[int, int]]:
+    return [(len(training), len(test)) for training, test in halves]
 
 
 def _chosen(choice: Choice, order: Sequence[int]) -> list[int]:

@@ -11,7 +11,7 @@ from ocq.checks import check_choice, check_count
 from ocq.methods.baselines import classify_and_count
 from ocq.methods.pat import pat
 from ocq.studies.openset.evaluation import evaluate
-from ocq.studies.openset.labelled import labelled
+from ocq.studies.openset.labelled import read_labelled
 from ocq.studies.openset.methods import on_all_scores
 from ocq.studies.openset.sampling import fractions
 from ocq.types import Floats, Scorer, Seed, Table
@@ -113,7 +113,8 @@ def class_sweep(
     [[1, 0], [1, 1]]
     """
     by_known = check_choice("vary", vary, ("known", "unknown")) == "known"
-    classes = len(labelled(features, labels, positive).negatives)
+    halving = {name: options.get(name) for name in ("groups", "labelled")}
+    classes = len(read_labelled(features, labels, positive, **halving).negatives)
     possible = range(1, classes + 1) if by_known else range(classes)
     if counts is None:
         counts = possible

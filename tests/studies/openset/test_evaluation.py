@@ -67,6 +67,54 @@ def test_counted_classes_change_by_split_and_known_ones_come_first(blobs):
     assert len({known["label"].iloc[0] for _, known, _ in seen}) > 2
 
 
+@pytest.mark.parametrize("nested", [False, True], ids=["writers", "recordings"])
+def test_a_group_falls_wholly_in_one_half(blobs, nested):
+    writer = pd.Series(np.random.default_rng(0).choice(8, len(blobs), p=np.arange(1, 9) / 36))
+    groups = blobs["label"] + writer.astype(str) if nested else writer
+    _, seen = watched(blobs, groups=groups, splits=10, samples=1)
+    halves = set()
+    for positives, negatives, sample in seen:
+        training = set(groups[[*positives.index, *negatives.index]])
+        assert training.isdisjoint(groups[sample.index])
+        assert len(positives) == (groups.isin(training) & (blobs["label"] == "p")).sum()
+        assert 150 < len(positives) < 250
+        assert {"near", "east", "west"} <= set(negatives["label"])
+        halves.add(frozenset(training))
+    assert len(halves) >= 8
+
+
+def test_only_the_rows_named_are_labelled_and_only_the_rest_are_sampled(blobs):
+    early = (blobs.index < 500) & (blobs["label"] != "east")
+    trials, seen = watched(blobs, labelled=early)
+    for positives, negatives, sample in seen:
+        assert {*positives.index, *negatives.index} == set(blobs.index[early])
+        assert not early[sample.index].any()
+    assert trials[["known", "unknown"]].drop_duplicates().to_numpy().tolist() == [[3, 1]]
+
+
+def test_fewer_positives_are_a_subset_and_meet_the_same_samples(blobs):
+    trials, seen = watched(blobs, n_positives=[80, 20], samples=1)
+    assert trials["n_positives"].tolist() == [len(rows) for rows, *_ in seen] == [20, 80] * 2
+    assert set(seen[0][0].index) < set(seen[1][0].index)
+    assert seen[0][2].index.equals(seen[1][2].index)
+    assert set(seen[0][0].index) != set(seen[2][0].index)
+
+
+def test_columns_that_describe_the_design_are_not_features(blobs):
+    def columns_seen(table, **options):
+        seen = set()
+        run(table, "label", methods=[lambda rows, _: seen.update(rows) or 0.5], **options)
+        return seen
+
+    table = blobs.assign(site=blobs.index % 2 == 0)
+    assert columns_seen(table, groups="site") == columns_seen(table, labelled="site") == {"x", "y"}
+    for option in ("groups", "labelled"):
+        with pytest.raises(ValueError, match=f"'site' of features only restates {option}"):
+            columns_seen(table, **{option: ~table["site"]})
+    table.attrs["origin"] = ["site"]
+    assert columns_seen(table) == columns_seen(table, labelled=table["site"]) == {"x", "y"}
+
+
 def test_samples_depend_only_on_the_seed(blobs):
     alone = run(blobs, "label")
     among = run(blobs, "label", methods=["odin", "cc", "pat"], known=["east"])
@@ -169,6 +217,9 @@ def test_result_is_the_same_in_parallel_and_on_dask(blobs):
     study = partial(run, blobs, "label", methods=methods, splits=3)
     expected = study()
     pd.testing.assert_frame_equal(study(n_jobs=2), expected, check_exact=True)
+    with joblib.parallel_config(backend="multiprocessing"):
+        forked = study(methods=["pat", "odin"], n_jobs=2)
+    pd.testing.assert_frame_equal(forked, study(methods=["pat", "odin"]), check_exact=True)
     cluster = {"n_workers": 1, "threads_per_worker": 2, "dashboard_address": None}
     with Client(host="127.0.0.1", **cluster) as client, joblib.parallel_config(backend="dask"):
         pd.testing.assert_frame_equal(study(n_jobs=-1), expected, check_exact=True)
@@ -201,6 +252,15 @@ def test_progress_bar_counts_splits(blobs, capsys):
         ({"present": ["p"]}, ValueError, "not a negative class"),
         ({"present": []}, ValueError, "present is empty"),
         ({"shares": [10, 20]}, ValueError, "shares must lie"),
+        ({"n_positives": [50, 201]}, ValueError, "201 labelled positives.*only 200"),
+        ({"n_positives": 5}, ValueError, "n_positives must be at least 10"),
+        ({"groups": "site"}, ValueError, "groups must be a value for each row"),
+        ({"groups": [1] * 1321}, ValueError, "all the positives in one group"),
+        ({"groups": [None] + [1, 2] * 660}, ValueError, "groups has 1 missing"),
+        ({"groups": "x", "labelled": "y"}, ValueError, "Give one"),
+        ({"labelled": np.arange(1321) % 2 + 1}, TypeError, "True or False"),
+        ({"labelled": np.arange(1321) < 9}, ValueError, "positives to learn from"),
+        ({"labelled": np.arange(1321) >= 0}, ValueError, "0 positives to sample"),
         ({"splits": 0}, ValueError, "splits must be at least 1"),
     ],
 )
@@ -217,6 +277,11 @@ def test_refuses_bad_labels(blobs):
     features, labels = blobs[["x", "y"]], blobs["label"]
     for arguments, message in (
         ((blobs, labels), "gives the answer away"),
+        ((blobs, labels.to_numpy()), "'label', which gives the answer away"),
+        ((blobs.assign(code=pd.factorize(labels)[0]), "label"), "'code', which gives"),
+        ((blobs.assign(is_p=labels == "p"), "label"), "'is_p', which gives"),
+        ((blobs.assign(kind=labels + (blobs["y"] > 0).astype(str)), "label"), "'kind', which"),
+        ((np.c_[features, labels == "p"], labels), "column 2, which gives"),
         ((blobs, "class"), "name one column of features"),
         ((features, labels[1:]), "features has 1321 values and labels has 1320"),
         ((features, labels.mask(labels == "north")), "21 missing"),
