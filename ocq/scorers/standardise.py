@@ -16,6 +16,10 @@ MatrixScore: TypeAlias = Callable[[Floats], Floats]
 
 # A column that never varied has no scale, so any change in it counts as this many deviations.
 FAR = 1_000.0
+# Single precision and seven printed digits both keep a value to within this share of itself.
+_RELATIVE_NOISE = 1e-6
+_MOST_NOISE = 5e-4  # beyond which a large offset would hide a real spread
+_NOISE_AT_ZERO = 1e-12  # what is left when equal sums are subtracted
 
 
 @dataclass(frozen=True, eq=False)
@@ -81,9 +85,11 @@ class Scaling:
 def learn_scaling(positives: Floats) -> Scaling:
     # Measured from one row, so that a large offset costs no precision.
     offsets = positives - positives[0]
-    rounding = 8 * np.spacing(np.maximum(np.abs(positives[0]), 1e-150))
-    constant = np.ptp(offsets, axis=0) <= rounding
-    spread = np.where(constant, rounding, offsets.std(axis=0, ddof=1))
+    size = np.abs(positives[0])
+    noise = np.maximum(np.minimum(_RELATIVE_NOISE * size, _MOST_NOISE), 8 * np.spacing(size))
+    constant = np.ptp(offsets, axis=0) <= np.maximum(noise, 1e-150)
+    noise = np.where(size > 1e-150, noise, _NOISE_AT_ZERO)
+    spread = np.where(constant, noise, offsets.std(axis=0, ddof=1))
     return Scaling(positives[0] + offsets.mean(axis=0), 1 / spread, np.flatnonzero(constant))
 
 

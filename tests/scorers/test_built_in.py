@@ -101,3 +101,30 @@ def test_bad_rows_are_named(scorer, tables):
         score([[1, 2, 3, 4, np.nan]])
     with pytest.raises(ValueError, match="Too few positives"):
         scorer(tables[0][:1])
+
+
+def test_mahalanobis_in_the_span_of_few_rows_matches_the_formula():
+    rng = np.random.default_rng(1)
+    positives, rows = rng.normal(size=(2, 20, 3)) @ rng.normal(size=(3, 60))
+    shrinkage = (1 - 20 / 180) ** 2
+    shrunk = (1 - shrinkage) * np.cov(positives.T) + shrinkage * np.diag(positives.var(0, ddof=1))
+    expected = cdist(rows, positives.mean(axis=0)[None], "mahalanobis", VI=np.linalg.inv(shrunk))
+    assert np.allclose(ocq.mahalanobis(positives)(rows), -expected[:, 0])
+
+
+def test_mahalanobis_overlooks_rounding_in_parts_of_a_whole_but_not_a_wrong_total():
+    positives, rows = np.random.default_rng(2).dirichlet([8, 4, 3, 2, 2], (2, 300))
+    score = ocq.mahalanobis(positives)
+    assert np.abs(score(rows.round(3)) - score(rows)).max() < 0.02
+    assert score(rows + 0.05).max() < score(rows).min()
+
+
+@each_scorer
+@pytest.mark.parametrize(
+    ("constant", "stored"),
+    [(0.3, 0.1 + 0.2), (0.1, np.float32(0.1)), (1 / 3, 0.3333333), (0, 0.1 + 0.2 - 0.3)],
+)
+def test_a_constant_may_be_stored_less_exactly(scorer, constant, stored, tables):
+    exact, inexact = (np.c_[tables[0], np.full(200, value)] for value in (constant, stored))
+    score = scorer(exact)
+    assert np.array_equal(score(inexact), score(exact))
