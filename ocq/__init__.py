@@ -1,7 +1,7 @@
 """Estimate one class's share of a mixed sample from examples of that class alone."""
 
 from ocq import datasets
-from ocq.methods.adaptive import adaptive
+from ocq.methods.adaptive.method import adaptive
 from ocq.methods.baselines import acc, bft, classify_and_count, hdy
 from ocq.methods.histograms import percentile_edges, percentile_histogram
 from ocq.methods.odin import odin
@@ -25,6 +25,7 @@ from ocq.scorers.mahalanobis import mahalanobis
 from ocq.scorers.neighbours import neighbours
 from ocq.scorers.one_class_svm import one_class_svm
 from ocq.scorers.pden import pden
+from ocq.scoring.reference import Reference
 from ocq.stats import Lowess, PairedTTest, lowess, paired_t_test
 from ocq.studies.imbalance import (
     DEFAULT_CLASSIFIERS,
@@ -49,8 +50,8 @@ from ocq.studies.openset import (
 )
 from ocq.verbs.augment import augment
 from ocq.verbs.diagnose import Diagnosis, diagnose
+from ocq.verbs.fit import fit
 from ocq.verbs.quantify import quantify
-from ocq.verbs.reference import Reference, fit
 from ocq.verbs.share_test import ShareTest, share_test
 
 __version__ = "0.1.0"

@@ -4,6 +4,10 @@ from collections.abc import Collection
 from numbers import Integral, Real
 from typing import Any
 
+import numpy as np
+
+from ocq.types import Seed
+
 
 def check_number(name: str, value: Any, low: float, high: float, *, ends: str = "[]") -> float:
     """Return `value` as a float if it lies in the interval; `ends` gives its two brackets."""
@@ -33,6 +37,15 @@ def check_choice(name: str, value: Any, choices: Collection[str]) -> str:
     if not isinstance(value, str) or value not in choices:
         raise ValueError(f"{name} must be one of {', '.join(map(repr, choices))}, not {value!r}.")
     return value
+
+
+def seed_of(rng: Seed) -> int:
+    """Return a whole number to seed from. A Generator gives a new one each time."""
+    if isinstance(rng, Integral):
+        return check_count("rng", rng, 0)
+    if rng is not None and not isinstance(rng, np.random.Generator | np.random.SeedSequence):
+        raise TypeError(f"rng must be a whole number or a numpy Generator, not {rng!r}.")
+    return int(np.random.default_rng(rng).integers(2**32))
 
 
 def check_flag(name: str, value: Any) -> bool:

@@ -4,10 +4,15 @@ import textwrap
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import Any, Generic, TypeVar
 
 import numpy as np
 import pandas as pd
+
+from ocq.types import Floats
+
+# One number, or an array with one for each sample of a batch.
+Figure = TypeVar("Figure", float, Floats)
 
 
 def report(title: str, lines: list[str], sentences: tuple[str, ...] = ()) -> str:
@@ -20,12 +25,17 @@ def counted(count: float, noun: str) -> str:
     return f"{count:,.0f} {noun}{'' if round(count) == 1 else 's'}"
 
 
+def plain(values: Any) -> Any:
+    """Return one value as a Python float, and an array as it is."""
+    return values if np.ndim(values) else float(values)
+
+
 def sizes_line(n: int, n_positives: int, noun: str = "sample row") -> str:
     return f"data:  {counted(n, noun)}, {counted(n_positives, 'labelled positive')}"
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Estimate:
+class Estimate(Generic[Figure]):
     """The positives' share of a sample, with its interval.
 
     For a batch of samples, the figures are arrays, and the limits are computed when first read.
@@ -58,29 +68,34 @@ class Estimate:
     """
 
     method: str
-    estimate: Any
+    estimate: Figure
     n: Any
     n_positives: int
     conf_level: float
     population: bool
     assumption: str
-    _find_limits: Callable[[], tuple[Any, Any]]
+    _find_limits: Callable[[], tuple[Figure, Figure]]
     levels_off: Any = None
     notes: tuple[str, ...] = ()
 
     @cached_property
-    def _limits(self) -> tuple[Any, Any]:
+    def _limits(self) -> tuple[Figure, Figure]:
         return self._find_limits()
 
     @property
-    def conf_low(self) -> Any:
+    def conf_low(self) -> Figure:
         """The lower limit."""
         return self._limits[0]
 
     @property
-    def conf_high(self) -> Any:
+    def conf_high(self) -> Figure:
         """The upper limit."""
         return self._limits[1]
+
+    @property
+    def count(self) -> Figure:
+        """The estimated number of positives in the sample."""
+        return self.estimate * self.n
 
     def __float__(self) -> float:
         if np.ndim(self.estimate):
@@ -89,14 +104,13 @@ class Estimate:
 
     def to_frame(self) -> pd.DataFrame:
         """Return a row for each sample."""
-        estimate = np.atleast_1d(self.estimate)
         columns = {
             "method": self.method,
             "n": self.n,
-            "estimate": estimate,
+            "estimate": np.atleast_1d(self.estimate),
             "conf_low": self.conf_low,
             "conf_high": self.conf_high,
-            "count": estimate * self.n,
+            "count": self.count,
         }
         if self.levels_off is not None:
             columns["levels_off"] = self.levels_off
@@ -104,7 +118,7 @@ class Estimate:
 
     def __repr__(self) -> str:
         title = f"One-class quantification: {self.method}"
-        if np.ndim(self.estimate):
+        if isinstance(self.estimate, np.ndarray):
             shares = np.array2string(self.estimate, precision=3, threshold=8)
             lines = [
                 sizes_line(len(self.estimate), self.n_positives, "sample"),
@@ -113,7 +127,7 @@ class Estimate:
             ]
         else:
             scope = "the population" if self.population else "this sample"
-            rows = counted(self.estimate * self.n, "row")
+            rows = counted(self.count, "row")
             lines = [
                 sizes_line(self.n, self.n_positives),
                 f"estimated share:  {self.estimate:.3f} (about {rows})",

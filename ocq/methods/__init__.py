@@ -1,1 +1,1 @@
-"""Quantifiers: scores in, shares out."""
+"""Counts in, Shares out."""

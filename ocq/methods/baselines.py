@@ -6,8 +6,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ocq.checks import check_number
+from ocq.methods.counts import count_passing
 from ocq.methods.histograms import percentile_edges, percentile_histogram
-from ocq.methods.rules import count_passing
+from ocq.results import plain
 from ocq.rows import read_positive_scores, read_scores
 from ocq.types import Floats
 
@@ -36,7 +37,7 @@ def classify_and_count(sample_scores: ArrayLike, *, threshold: float = 0.0) -> A
     """
     scores = read_scores(sample_scores, "sample_scores", batch=True)
     threshold = check_number("threshold", threshold, -np.inf, np.inf)
-    return _plain((scores >= threshold).mean(axis=-1))
+    return plain((scores >= threshold).mean(axis=-1))
 
 
 def acc(
@@ -73,7 +74,7 @@ def acc(
             f"ACC is undefined: {hits:.0%} of both positive_scores and negative_scores reach the "
             "threshold. Use a threshold or a classifier that tells the classes apart."
         )
-    return _plain(np.clip((count - false_alarms) / (hits - false_alarms), 0, 1))
+    return plain(np.clip((count - false_alarms) / (hits - false_alarms), 0, 1))
 
 
 def hdy(
@@ -124,7 +125,7 @@ def hdy(
     for halving in range(2, _HALVINGS + 2):
         slope = np.sqrt(sample / (negative + share[..., None] * gap)) @ gap
         share = share + np.sign(slope) / 2**halving
-    return _plain(share.round(10))
+    return plain(share.round(10))
 
 
 def bft(positive_scores: ArrayLike, sample_scores: ArrayLike, truth: ArrayLike) -> Floats:
@@ -164,7 +165,3 @@ def bft(positive_scores: ArrayLike, sample_scores: ArrayLike, truth: ArrayLike) 
     cuts = np.quantile(positives, np.linspace(0, 1, 100 * hundreds + 1))
     counts = count_passing(samples, cuts) / samples.shape[1]
     return counts[:, np.abs(counts - shares[:, None]).mean(axis=0).argmin()]
-
-
-def _plain(shares: Any) -> Any:
-    return shares if np.ndim(shares) else float(shares)

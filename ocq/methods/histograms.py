@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ocq.checks import check_number
-from ocq.methods.rules import bins_from_passing, count_passing
+from ocq.methods.counts import bins_from_passing, count_passing
 from ocq.rows import read_scores
 from ocq.types import Floats
 
@@ -29,9 +29,12 @@ def percentile_edges(scores: ArrayLike, *, h: float = 10) -> Floats:
     >>> ocq.percentile_edges(range(101), h=25)
     array([  0.,  25.,  50.,  75., 100.])
     """
-    h = check_number("h", h, 0.1, 100)
-    levels = np.append(np.arange(0, 100 - 1e-9, h), 100)
+    levels = percentile_levels(h)
     return np.percentile(read_scores(scores, "scores", batch=True), levels, axis=-1).T
+
+
+def percentile_levels(h: float) -> Floats:
+    return np.append(np.arange(0, 100 - 1e-9, check_number("h", h, 0.1, 100)), 100)
 
 
 def percentile_histogram(scores: ArrayLike, edges: ArrayLike) -> Floats:
@@ -67,7 +70,8 @@ def percentile_histogram(scores: ArrayLike, edges: ArrayLike) -> Floats:
     if (np.diff(bounds) < 0).any():
         raise ValueError("edges must be in increasing order.")
     n = values.shape[-1]
-    return bins_from_passing(count_passing(values, edge_cuts(bounds)), n) / n
+    passed = count_passing(values.reshape(-1, n), edge_cuts(bounds))
+    return bins_from_passing(passed, n).reshape(*values.shape[:-1], -1) / n
 
 
 def edge_cuts(edges: Floats) -> Floats:

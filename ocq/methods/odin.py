@@ -7,21 +7,16 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ocq.checks import check_number
-from ocq.methods.histograms import edge_cuts, percentile_edges
-from ocq.methods.limits import Design
-from ocq.methods.overflow import largest_scale, overflow_limit, spill
+from ocq.methods.counts import Counts
+from ocq.methods.estimates import estimate_from_scores
+from ocq.methods.histograms import edge_cuts, percentile_edges, percentile_levels
+from ocq.methods.limits import one_cut_limits
+from ocq.methods.overflow import chance_overflow, largest_scale, spill
 from ocq.methods.pat import clean_above
-from ocq.methods.rules import (
-    Reading,
-    Rule,
-    bins_from_passing,
-    estimate_from_scores,
-    labelled_passing,
-    one_cut_limits,
-)
+from ocq.methods.shares import Method, Shares, bounded
 from ocq.results import Estimate
-from ocq.rows import read_positive_scores
-from ocq.types import Floats, Ints, Seed
+from ocq.scoring.reference import fixed_scores
+from ocq.types import Floats, Seed
 
 
 def odin(
@@ -34,7 +29,7 @@ def odin(
     conf_level: float = 0.95,
     population: bool = False,
     rng: Seed = 0,
-) -> Estimate:
+) -> Estimate[Any]:
     """Estimate the positives' share with "one distribution inside".
 
     The estimate is `max_scale` of the two percentile histograms, less the `overflow` at that
@@ -72,33 +67,31 @@ def odin(
     >>> round(ocq.odin(rng.normal(size=2000), sample).estimate, 1)
     0.3
     """
-    rule = odin_rule(read_positive_scores(positive_scores), h=h, d=d, limit=limit, rng=rng)
-    return estimate_from_scores(rule, sample_scores, conf_level, population)
+    method = odin_method(h=h, d=d, limit=limit, rng=rng)
+    return estimate_from_scores(method, positive_scores, sample_scores, conf_level, population)
 
 
-def odin_rule(
-    positives: Floats, *, h: float = 10, d: float = 3, limit: float | None = None, rng: Seed = 0
-) -> Rule:
-    """Return ODIn's rule for the sorted scores of the positives."""
-    cuts = edge_cuts(percentile_edges(positives, h=h))
+def odin_method(
+    *, h: float = 10, d: float = 3, limit: float | None = None, rng: Seed = 0
+) -> Method:
+    middle = (len(percentile_levels(h)) - 1) // 2
     d = check_number("d", d, 0, np.inf, ends="[)")
-    if limit is None:
-        method = f"ODIn (h = {h:g}, d = {d:g})"
-        allowed = overflow_limit(positives, h=h, d=d, rng=rng)
-    else:
-        allowed = check_number("limit", limit, 0, 1)
-        method = f"ODIn (h = {h:g}, limit = {allowed:g})"
-    middle = (len(cuts) - 1) // 2
-    read = partial(_read, labelled_passing(positives, cuts), len(positives), middle, allowed)
-    return Rule(method, clean_above(middle * h / 100), len(positives), cuts, read)
+    name = f"ODIn (h = {h:g}, d = {d:g})"
+    if limit is not None:
+        limit = check_number("limit", limit, 0, 1)
+        name = f"ODIn (h = {h:g}, limit = {limit:g})"
+    estimate = partial(_estimate, middle, d, limit, rng)
+    return Method(name, clean_above(middle * h / 100), fixed_scores, partial(_cuts, h), estimate)
 
 
-def _read(
-    kept: Ints, m: int, middle: int, limit: float, passed: Any, n: Any, design: Design
-) -> Reading:
-    inner = bins_from_passing(kept, m) / m
-    outer = (bins_from_passing(passed, n).T / n).T
-    scale = largest_scale(outer, inner, limit)
-    share = np.clip(scale - spill(scale, outer, inner), 0, 1)
-    limits = partial(one_cut_limits, passed.T[middle], n, int(kept[middle]), m, design)
-    return Reading(share, limits)
+def _cuts(h: float, labelled: Floats) -> Floats:
+    return edge_cuts(percentile_edges(labelled, h=h))
+
+
+def _estimate(middle: int, d: float, limit: float | None, rng: Seed, counts: Counts) -> Shares:
+    labelled = counts.labelled_bins()
+    inner, outer = labelled / counts.m, counts.sample_bins() / counts.n[:, None]
+    allowed = chance_overflow(labelled, d, rng) if limit is None else limit
+    scale = largest_scale(outer, inner, allowed)
+    share = bounded(counts, scale - spill(scale, outer, inner))
+    return Shares(counts, share, partial(one_cut_limits, counts, middle))

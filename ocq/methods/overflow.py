@@ -7,6 +7,7 @@ from numpy.typing import ArrayLike
 
 from ocq.checks import check_count, check_number
 from ocq.methods.histograms import percentile_edges, percentile_histogram
+from ocq.results import plain
 from ocq.rows import read_positive_scores, read_scores
 from ocq.types import Floats, Seed
 
@@ -35,7 +36,7 @@ def overflow(alpha: ArrayLike, outer: ArrayLike, inner: ArrayLike) -> Any:
     0.25
     """
     scale = _not_negative(alpha, "alpha")
-    return _plain(spill(scale, *_histograms(outer, inner)))
+    return plain(spill(scale, *_histograms(outer, inner)))
 
 
 def max_scale(outer: ArrayLike, inner: ArrayLike, limit: ArrayLike) -> Any:
@@ -61,7 +62,7 @@ def max_scale(outer: ArrayLike, inner: ArrayLike, limit: ArrayLike) -> Any:
     >>> ocq.max_scale([0.8, 0.2], [0.5, 0.5], 0.1)
     0.5
     """
-    return _plain(largest_scale(*_histograms(outer, inner), _not_negative(limit, "limit")))
+    return plain(largest_scale(*_histograms(outer, inner), _not_negative(limit, "limit")))
 
 
 def overflow_limit(
@@ -103,8 +104,14 @@ def overflow_limit(
             [overflow_limit(row, h=h, d=d, shuffles=shuffles, rng=rng) for row in given]
         )
     scores = read_positive_scores(given)
-    m = len(scores)
-    counts = np.rint(m * percentile_histogram(scores, percentile_edges(scores, h=h))).astype(int)
+    histogram = percentile_histogram(scores, percentile_edges(scores, h=h))
+    return chance_overflow(len(scores) * histogram, d, rng, shuffles)
+
+
+def chance_overflow(labelled: Floats, d: float, rng: Seed, shuffles: int = 100) -> float:
+    """Return `overflow_limit` for the positives' counts by bin."""
+    counts = np.rint(labelled).astype(int)
+    m = counts.sum()
     # The bin counts of a shuffled third are hypergeometric, so no score has to move.
     third = np.random.default_rng(rng).multivariate_hypergeometric(counts, m // 3, size=shuffles)
     spills = spill(1.0, third / (m // 3), (counts - third) / (m - m // 3))
@@ -141,7 +148,3 @@ def _not_negative(values: ArrayLike, name: str) -> Floats:
     if (numbers < 0).any():
         raise ValueError(f"{name} must not be negative.")
     return numbers.reshape(np.shape(values))
-
-
-def _plain(values: Any) -> Any:
-    return values if np.ndim(values) else float(values)

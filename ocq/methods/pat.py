@@ -8,18 +8,13 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ocq.checks import check_number
-from ocq.methods.limits import Design
-from ocq.methods.rules import (
-    SAME_POSITIVES,
-    Reading,
-    Rule,
-    estimate_from_scores,
-    labelled_passing,
-    one_cut_limits,
-)
+from ocq.methods.counts import Counts
+from ocq.methods.estimates import estimate_from_scores
+from ocq.methods.limits import one_cut_limits
+from ocq.methods.shares import SAME_POSITIVES, Method, Shares, bounded
 from ocq.results import Estimate
-from ocq.rows import read_positive_scores
-from ocq.types import Floats, Ints
+from ocq.scoring.reference import fixed_scores
+from ocq.types import Floats
 
 
 def pat(
@@ -29,7 +24,7 @@ def pat(
     q: float | Sequence[float] | Floats = 0.25,
     conf_level: float = 0.95,
     population: bool = False,
-) -> Estimate:
+) -> Estimate[Any]:
     """Estimate the positives' share with the passive aggressive threshold.
 
     The cut is the `q` quantile of the positives' scores. The estimate is the sample's share at or
@@ -61,22 +56,19 @@ def pat(
     >>> round(ocq.pat(rng.normal(size=2000), sample).estimate, 1)
     0.3
     """
-    rule = pat_rule(read_positive_scores(positive_scores), q=q)
-    return estimate_from_scores(rule, sample_scores, conf_level, population)
+    method = pat_method(q=q)
+    return estimate_from_scores(method, positive_scores, sample_scores, conf_level, population)
 
 
-def pat_rule(positives: Floats, *, q: Any = 0.25) -> Rule:
-    """Return PAT's rule for the sorted scores of the positives."""
-    given = np.ravel(q).tolist()
-    levels = sorted(check_number("q", level, 0, 1, ends="[)") for level in given)
+def pat_method(*, q: Any = 0.25) -> Method:
+    levels = sorted(check_number("q", level, 0, 1, ends="[)") for level in np.ravel(q).tolist())
     if not levels:
         raise ValueError("q is empty. Give at least one quantile.")
-    cuts = np.quantile(positives, levels)
-    method = f"PAT (q = {levels[0]:g})"
+    name = f"PAT (q = {levels[0]:g})"
     if len(levels) > 1:
-        method = f"PAT (median over q = {levels[0]:g} to {levels[-1]:g})"
-    read = partial(_read, labelled_passing(positives, cuts), len(positives))
-    return Rule(method, clean_above(levels[len(levels) // 2]), len(positives), cuts, read)
+        name = f"PAT (median over q = {levels[0]:g} to {levels[-1]:g})"
+    assumption = clean_above(levels[len(levels) // 2])
+    return Method(name, assumption, fixed_scores, partial(np.quantile, q=levels), _estimate)
 
 
 def clean_above(q: float) -> str:
@@ -86,11 +78,8 @@ def clean_above(q: float) -> str:
     )
 
 
-def _read(kept: Ints, m: int, passed: Any, n: Any, design: Design) -> Reading:
-    middle = len(kept) // 2
-    at_middle = passed.T[middle]
-    if len(kept) == 1:
-        share = np.minimum(1.0, at_middle * m / (kept[0] * n))
-    else:
-        share = np.median(np.minimum(1.0, (passed * m / kept).T / n), axis=0)
-    return Reading(share, partial(one_cut_limits, at_middle, n, int(kept[middle]), m, design))
+def _estimate(counts: Counts) -> Shares:
+    by_cut = np.sort(np.minimum(1, counts.passed * counts.m / (counts.kept * counts.n[:, None])))
+    middle = len(counts.kept) // 2
+    median = (by_cut[:, middle] + by_cut[:, -1 - middle]) / 2
+    return Shares(counts, bounded(counts, median), partial(one_cut_limits, counts, middle))

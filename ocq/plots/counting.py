@@ -10,9 +10,9 @@ import pandas as pd
 
 from ocq.plots.style import GUIDE, axes_for, colours, plain
 from ocq.rows.frames import listed
+from ocq.rows.keys import RESULT_COLUMNS
 from ocq.stats import lowess
 from ocq.verbs.diagnose import Diagnosis
-from ocq.verbs.keys import RESULT_COLUMNS
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 from ocq.checks import check_number
 from ocq.methods.histograms import percentile_edges, percentile_histogram
 from ocq.methods.overflow import max_scale, overflow_limit
-from ocq.methods.pat import pat_rule
+from ocq.methods.pat import pat_method
 from ocq.plots.style import GUIDE, axes_for, colours
 from ocq.rows import read_positive_scores, read_scores
 from ocq.types import Floats
@@ -47,7 +47,7 @@ def plot_threshold(
     """
     positives = read_positive_scores(positive_scores)
     sample = read_scores(sample_scores, "sample_scores")
-    (cut,) = pat_rule(positives, q=check_number("q", q, 0, 1, ends="[)")).cuts
+    (cut,) = pat_method(q=check_number("q", q, 0, 1, ends="[)")).cuts(positives)
     ax = axes_for(ax)
     _draw_scores(ax, {"positives": positives, "sample": sample})
     ax.axvline(cut, color=GUIDE, linestyle="--", label=f"threshold, q = {q:g}")

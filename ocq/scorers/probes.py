@@ -1,11 +1,19 @@
 """Trying a score function on made-up rows, to learn what its documentation may not say."""
 
+from functools import partial
+
 import numpy as np
 
 from ocq.blocks import evenly_spaced
 from ocq.rows import read_scores
 from ocq.scorers.standardise import MatrixScore
 from ocq.types import Floats
+
+
+def name_of(function: object) -> str:
+    """Return the name under which a scorer or a method is shown."""
+    inner = function.func if isinstance(function, partial) else function
+    return getattr(inner, "__name__", type(inner).__name__)
 
 
 def checked_scores(score: MatrixScore, rows: Floats) -> Floats:

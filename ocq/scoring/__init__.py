@@ -1,1 +1,1 @@
-"""The default method's score, learnt by contrasting the sample with the positives."""
+"""Rows in, Scores out: by the reference's fixed scorer, or by a score learnt from both tables."""

@@ -1,1 +1,1 @@
-"""Counting: rows in, results out."""
+"""The public functions on tables. Each reads a sample, scores it, counts and estimates."""

@@ -1,33 +1,50 @@
 """A verdict on each row of a sample."""
 
+from collections.abc import Hashable, Mapping
+from typing import Any
+
 import numpy as np
 import pandas as pd
 from scipy.special import expit, logit, ndtri
 
-from ocq.methods.fading import bin_middles
-from ocq.methods.rules import bins_from_passing, labelled_passing
+from ocq.methods.adaptive.fading import bin_middles
+from ocq.methods.adaptive.method import adaptive_method, labelled_bins
+from ocq.methods.counts import count
+from ocq.methods.shares import Shares
 from ocq.rows import as_frame
-from ocq.types import Floats, Seed, Table
-from ocq.verbs.reference import Reference, as_reference
-from ocq.verbs.samples import read_sample
-from ocq.verbs.tally import reading_of, tally
+from ocq.scoring.reference import Reference
+from ocq.scoring.sample import read_samples
+from ocq.scoring.scores import Scores
+from ocq.types import Floats, Scorer, Seed, Table
+from ocq.verbs.arguments import Columns, as_reference, holds_classes
+
+_VERDICTS = ("score", "p_value", "chance")
 
 
 def augment(
-    reference: Reference | Table, sample: Table, *, prefix: str = "", rng: Seed = 0
+    reference: Reference | Table | Mapping[Hashable, Reference | Table],
+    sample: Table,
+    *,
+    prefix: str = "",
+    columns: Columns = None,
+    scorer: Scorer | None = None,
+    rng: Seed = 0,
 ) -> pd.DataFrame:
     """Return the sample with each row's score, p-value and chance of being positive.
 
     Parameters
     ----------
-    reference : Reference or table
-        The result of `fit`, or the positives themselves.
+    reference : Reference, table or mapping
+        The result of `fit`, or the positives themselves. A mapping from names to either gives
+        each class its own three columns, such as `chance_benign`.
     sample : table
         The mixed rows, in memory. Wholly empty rows are left out.
     prefix : str
         Put before the new columns' names, if the sample already uses them.
+    columns, scorer : optional
+        Passed to `fit`, when `reference` is a table.
     rng : int or Generator
-        Breaks ties between scores, which keeps the p-values uniform.
+        The source of the folds. It also breaks ties, which keeps the p-values uniform.
 
     Returns
     -------
@@ -46,31 +63,38 @@ def augment(
     >>> rows["chance"].round(1).iloc[[0, -1]].tolist()
     [1.0, 0.0]
     """
-    fitted = as_reference(reference)
-    frame = as_frame(sample, "sample")
-    names = [f"{prefix}{name}" for name in ("score", "p_value", "chance")]
-    for name in names:
-        if name in frame.columns:
-            raise ValueError(
-                f"sample already has a column {name!r}. Pass a prefix, such as 'ocq_'."
-            )
-    rows = read_sample(fitted, frame)
-    counts = tally(fitted, None, rows)
-    assert counts.pooled is not None
-    positives, scores = np.sort(counts.pooled.positives), counts.pooled.sample
-    m = len(positives)
-    below, up_to = positives.searchsorted(scores), positives.searchsorted(scores, side="right")
-    p_values = (1 + np.random.default_rng(rng).integers(below, up_to + 1)) / (m + 1)
+    method, frame = adaptive_method(), as_frame(sample, "sample")
+    classes: Any = {"": reference}
+    if isinstance(reference, Mapping) and holds_classes(reference, frame):
+        classes = {f"_{name}": one for name, one in reference.items()}
+    names = [f"{prefix}{verdict}{suffix}" for suffix in classes for verdict in _VERDICTS]
+    for name in frame.columns.intersection(names):
+        raise ValueError(f"sample already has a column {name!r}. Pass a prefix, such as 'ocq_'.")
+    references = [as_reference(one, [], columns, scorer, rng) for one in classes.values()]
 
-    reading = reading_of(counts)
-    middles = bin_middles(bins_from_passing(labelled_passing(positives, counts.rule.cuts), m + 1))
-    ranks = ndtri(((below + up_to) / 2 + 0.5) / (m + 1))
-    log_odds = np.interp(ranks, middles, logit(reading.chances.clip(1e-12, 1 - 1e-12)))
-    chances = _averaging_to(float(reading.share), log_odds)
-
-    result = frame.copy() if rows.positions is None else frame.iloc[rows.positions].copy()
-    result[names] = np.column_stack([scores, p_values, chances])
+    verdicts = []
+    samples = read_samples(references, frame, [], method.cuts)
+    for fitted, rows in zip(references, samples, strict=True):
+        scores = method.score(fitted, rows)
+        shares = method.estimate(count(rows, scores, method.cuts(scores.labelled)))
+        verdicts += [scores.sample, *_p_values_and_chances(scores, shares, rng)]
+    result = frame.take(rows.positions).copy()
+    result[names] = np.column_stack(verdicts)
     return result
+
+
+def _p_values_and_chances(scores: Scores, shares: Shares, rng: Seed) -> tuple[Floats, Floats]:
+    labelled = np.sort(scores.labelled)
+    below, up_to = (
+        labelled.searchsorted(scores.sample),
+        labelled.searchsorted(scores.sample, "right"),
+    )
+    p_values = (1 + np.random.default_rng(rng).integers(below, up_to + 1)) / (len(labelled) + 1)
+
+    ranks = ndtri(((below + up_to) / 2 + 0.5) / (len(labelled) + 1))
+    by_bin = logit(shares.chances[0].clip(1e-12, 1 - 1e-12))
+    log_odds = np.interp(ranks, bin_middles(labelled_bins(shares.counts)), by_bin)
+    return p_values, _averaging_to(shares.estimate.item(), log_odds)
 
 
 def _averaging_to(share: float, log_odds: Floats) -> Floats:

@@ -1,19 +1,26 @@
 """How far an estimate can be trusted."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from ocq.blocks import evenly_spaced
 from ocq.checks import check_conf_level
-from ocq.methods.adaptive import TWO_CAUSES
-from ocq.methods.rules import count_passing, labelled_passing, one_cut_limits
+from ocq.methods.adaptive.method import TWO_CAUSES, adaptive_method
+from ocq.methods.counts import count
+from ocq.methods.estimates import single_estimate
+from ocq.methods.limits import one_cut_limits
 from ocq.results import Estimate, report, sizes_line
-from ocq.types import Floats, Table
-from ocq.verbs.reference import Reference, as_reference
-from ocq.verbs.samples import read_sample
-from ocq.verbs.tally import estimate_of, reading_of, tally
+from ocq.rows.keys import key_specs
+from ocq.rows.record import Rows
+from ocq.scoring.reference import Reference
+from ocq.scoring.sample import read_samples
+from ocq.scoring.scores import Scores
+from ocq.types import Floats, Scorer, Seed, Table
+from ocq.verbs.arguments import Columns, as_reference, keyed
+from ocq.verbs.quantify import shares_table
 
 _QUANTILES = np.r_[0, 0.01, 0.025, np.arange(1, 19) / 20]
 _MOST_COMPARED = 50_000
@@ -25,10 +32,11 @@ class Diagnosis:
 
     Attributes
     ----------
-    result : Estimate
-        What `quantify` gives for the same rows.
+    result : Estimate or DataFrame
+        What `quantify` gives for the same rows. With `by`, the two tables below also have rows for
+        each group, and start with its keys.
     levels_off : bool
-        Whether the estimate stops falling as the threshold rises.
+        Whether the estimate stops falling as the threshold rises, in every group.
     curve : DataFrame
         For each `q`, the share of positives left below the `threshold`: the `estimate` from that
         threshold alone, with its own limits.
@@ -38,7 +46,7 @@ class Diagnosis:
         whether the sample lies higher or lower there.
     """
 
-    result: Estimate
+    result: Estimate[float] | pd.DataFrame
     levels_off: bool
     curve: pd.DataFrame
     columns: pd.DataFrame
@@ -48,9 +56,28 @@ class Diagnosis:
         return self.curve.copy()
 
     def __repr__(self) -> str:
+        verdict = (
+            "The estimate levels off. Negatives that look exactly like positives would not show."
+            if self.levels_off
+            else f"The estimate does not level off. {TWO_CAUSES} The curve cannot tell which: ask "
+            "whether the columns above were measured in the same way for both tables."
+        )
+        lines = (
+            self._sample_lines()
+            if isinstance(self.result, Estimate)
+            else self._group_lines(self.result)
+        )
+        return report("Diagnosis of a one-class estimate", lines, (verdict,))
+
+    def _group_lines(self, table: pd.DataFrame) -> list[str]:
+        first = self.columns["column"].to_numpy()[:: len(self.columns) // len(table)]
+        table = table.drop(columns="count").assign(differs_most_in=first)
+        return [table.to_string(index=False, float_format="{:.3f}".format, max_rows=30)]
+
+    def _sample_lines(self) -> list[str]:
         result = self.result
         shown = self.curve.set_index("q")["estimate"].loc[[0.05, 0.25, 0.5, 0.75]]
-        lines = [
+        return [
             sizes_line(result.n, result.n_positives),
             f"estimated share:  {result.estimate:.3f} "
             f"({result.conf_low:.3f} to {result.conf_high:.3f})",
@@ -62,16 +89,18 @@ class Diagnosis:
                 for row in self.columns.head(3).itertuples()
             ),
         ]
-        verdict = (
-            "The estimate levels off. Negatives that look exactly like positives would not show."
-            if self.levels_off
-            else f"The estimate does not level off. {TWO_CAUSES} The curve cannot tell which: ask "
-            "whether the columns above were measured in the same way for both tables."
-        )
-        return report("Diagnosis of a one-class estimate", lines, (verdict,))
 
 
-def diagnose(reference: Reference | Table, sample: Table, *, conf_level: float = 0.95) -> Diagnosis:
+def diagnose(
+    reference: Reference | Table,
+    sample: Table,
+    *,
+    by: Any = None,
+    conf_level: float = 0.95,
+    columns: Columns = None,
+    scorer: Scorer | None = None,
+    rng: Seed = 0,
+) -> Diagnosis:
     """Show how the estimate moves with the threshold, and where the two tables differ.
 
     Once a threshold is above all the negatives, raising it no longer changes the estimate. A curve
@@ -82,10 +111,16 @@ def diagnose(reference: Reference | Table, sample: Table, *, conf_level: float =
     ----------
     reference : Reference or table
         The result of `fit`, or the positives themselves.
-    sample : table
-        The mixed rows, in memory.
+    sample : table, iterator of tables, or Dask DataFrame or array
+        The mixed rows.
+    by : column name, pd.Grouper, array, or a list of them
+        Diagnose the estimate within each group, as in `quantify`.
     conf_level : float
         The level of the intervals.
+    columns, scorer : optional
+        Passed to `fit`, when `reference` is a table.
+    rng : int or Generator
+        The source of the folds.
 
     Returns
     -------
@@ -101,43 +136,53 @@ def diagnose(reference: Reference | Table, sample: Table, *, conf_level: float =
     >>> diagnosis.levels_off, diagnosis.columns["column"].tolist()[0]
     (False, 2)
     """
-    tail = (1 - check_conf_level(conf_level)) / 2
-    fitted = as_reference(reference)
-    rows = read_sample(fitted, sample)
-    counts = tally(fitted, None, rows)
-    assert counts.pooled is not None
-    result = estimate_of(counts, reading_of(counts), conf_level)
+    conf_level, method, keys = check_conf_level(conf_level), adaptive_method(), key_specs(by)
+    fitted = as_reference(reference, keys, columns, scorer, rng)
 
-    positives = np.sort(counts.pooled.positives)
-    cuts = positives[(_QUANTILES * len(positives)).astype(int)]
-    passed, kept = count_passing(counts.pooled.sample, cuts), labelled_passing(positives, cuts)
-    figures = one_cut_limits(passed, counts.n, kept, len(positives), counts.design, tail)
-    curve = pd.DataFrame({"q": _QUANTILES, "threshold": cuts})
-    curve[["estimate", "conf_low", "conf_high"]] = np.clip(figures, 0, 1).T
+    (rows,) = read_samples([fitted], sample, keys, method.cuts)
+    scores = method.score(fitted, rows)
+    shares = method.estimate(count(rows, scores, method.cuts(scores.labelled)))
+    return Diagnosis(
+        result=shares_table(method, rows, shares, conf_level)
+        if keys
+        else single_estimate(method, shares, conf_level, population=False),
+        levels_off=bool(shares.flags["levels_off"].all()),
+        curve=keyed(rows.keys, _curve(rows, scores, (1 - conf_level) / 2)),
+        columns=keyed(rows.keys, _separations(fitted, rows)),
+    )
 
-    tables = [evenly_spaced(cells, _MOST_COMPARED).T for cells in (fitted.cells, rows.cells)]
-    columns = pd.DataFrame(
-        [
-            (label, *_difference(known, seen[~np.isnan(seen)], len(names)))
-            for label, names, known, seen in zip(
-                fitted.columns, fitted.schema.categories, *tables, strict=True
-            )
-        ],
-        columns=["column", "separation", "direction"],
-    ).sort_values("separation", ascending=False, kind="stable", ignore_index=True)
-    return Diagnosis(result, result.levels_off, curve, columns)
+
+def _curve(rows: Rows, scores: Scores, tail: float) -> pd.DataFrame:
+    cuts = np.sort(scores.labelled)[(_QUANTILES * len(scores.labelled)).astype(int)]
+    counts, groups = count(rows, scores, cuts), len(rows.sizes)
+    figures = np.clip([one_cut_limits(counts, cut, tail) for cut in range(len(cuts))], 0, 1)
+    curve = pd.DataFrame({"q": np.tile(_QUANTILES, groups), "threshold": np.tile(cuts, groups)})
+    curve[["estimate", "conf_low", "conf_high"]] = figures.transpose(2, 0, 1).reshape(-1, 3)
+    return curve
+
+
+def _separations(reference: Reference, rows: Rows) -> pd.DataFrame:
+    """Return, group by group, how far each column lies from the positives', the farthest first."""
+    known, table = evenly_spaced(reference.rows.cells, _MOST_COMPARED), []
+    for members in pd.Series(rows.groups).groupby(rows.groups).indices.values():
+        seen = rows.cells[evenly_spaced(members, _MOST_COMPARED)]
+        columns = zip(reference.columns, reference.schema.categories, known.T, seen.T, strict=True)
+        found = [(label, *_difference(x, y, len(names))) for label, names, x, y in columns]
+        table += sorted(found, key=lambda column: -column[1])
+    return pd.DataFrame(table, columns=["column", "separation", "direction"])
 
 
 def _difference(known: Floats, seen: Floats, categories: int) -> tuple[float, str]:
-    if not len(seen):
-        return 0.0, "empty"
+    from scipy.stats import ks_2samp
+
     if categories:
         shares = [
             np.bincount(x.astype(int), minlength=categories + 1) / len(x) for x in (known, seen)
         ]
         return float(np.abs(shares[0] - shares[1]).sum() / 2), "other categories"
-    values = np.sort(np.concatenate([known, seen]))
-    below = [np.sort(x).searchsorted(values, side="right") / len(x) for x in (known, seen)]
-    gaps = below[0] - below[1]
-    widest = gaps[np.abs(gaps).argmax()]
-    return float(abs(widest)), "higher" if widest > 0 else "lower" if widest < 0 else "the same"
+    # One side at a time, because the two-sided p-value, which is not needed, takes far longer.
+    higher, lower = (
+        ks_2samp(known, seen, side, method="asymp").statistic for side in ("greater", "less")
+    )
+    direction = "higher" if higher > lower else "lower" if lower else "the same"
+    return float(max(higher, lower)), direction

@@ -1,31 +1,49 @@
 """The positives' share of a sample."""
 
 import inspect
-from collections.abc import Callable, Hashable, Iterable, Mapping
-from typing import Any
+from collections.abc import Callable, Hashable, Mapping
+from typing import Any, overload
 
 import numpy as np
 import pandas as pd
 
 from ocq.checks import check_choice, check_conf_level, check_flag
-from ocq.methods.odin import odin_rule
-from ocq.methods.pat import pat_rule
-from ocq.methods.pat_odin import pat_odin_rule
-from ocq.methods.rules import Rule
-from ocq.results import tidy
-from ocq.types import Scorer, Table
-from ocq.verbs.keys import key_columns, key_specs
-from ocq.verbs.reference import Reference, as_reference
-from ocq.verbs.tally import Tally, estimate_of, reading_of, tally_all
+from ocq.methods.adaptive.method import adaptive_method
+from ocq.methods.counts import count
+from ocq.methods.estimates import batch_estimate, single_estimate
+from ocq.methods.odin import odin_method
+from ocq.methods.pat import pat_method
+from ocq.methods.pat_odin import pat_odin_method
+from ocq.methods.shares import Method, Shares
+from ocq.results import Estimate
+from ocq.rows.keys import key_specs
+from ocq.rows.record import Rows
+from ocq.scoring.reference import Reference
+from ocq.scoring.sample import read_samples
+from ocq.types import Scorer, Seed, Table
+from ocq.verbs.arguments import Columns, as_reference, by_class, holds_classes, keyed
 
-RULES: dict[str, Callable[..., Rule | None]] = {
-    "adaptive": lambda positives: None,
-    "pat": pat_rule,
-    "odin": odin_rule,
-    "pat_odin": pat_odin_rule,
+METHODS: dict[str, Callable[..., Method]] = {
+    "adaptive": adaptive_method,
+    "pat": pat_method,
+    "odin": odin_method,
+    "pat_odin": pat_odin_method,
 }
+_OPTIONS = {name: list(inspect.signature(build).parameters) for name, build in METHODS.items()}
 
 
+@overload
+def quantify(
+    reference: Mapping[Any, Reference | np.ndarray | pd.DataFrame], sample: Table, **options: Any
+) -> pd.DataFrame: ...
+@overload
+def quantify(
+    reference: Reference | Table, sample: Table, *, by: None = None, **options: Any
+) -> Estimate[float]: ...
+@overload
+def quantify(
+    reference: Reference | Table, sample: Table, *, by: object, **options: Any
+) -> pd.DataFrame: ...
 def quantify(
     reference: Reference | Table | Mapping[Hashable, Reference | Table],
     sample: Table,
@@ -34,10 +52,11 @@ def quantify(
     by: Any = None,
     conf_level: float = 0.95,
     population: bool = False,
-    columns: Iterable[Hashable] | None = None,
+    columns: Columns = None,
     scorer: Scorer | None = None,
+    rng: Seed = 0,
     **options: Any,
-) -> Any:
+) -> Estimate[float] | pd.DataFrame:
     """Estimate the share of a sample that belongs to the class of the positives.
 
     Parameters
@@ -59,15 +78,18 @@ def quantify(
         Give the interval for the population that the sample was drawn from, not for the sample.
     columns, scorer : optional
         Passed to `fit`, when `reference` is a table.
+    rng : int or Generator
+        The source of the folds, and of ODIn's shuffles.
     **options
-        `q` for `pat`; `h`, `d`, `limit` and `rng` for `odin`; any of them for `pat_odin`.
+        `q` for `pat`; `h`, `d` and `limit` for `odin`; any of them for `pat_odin`.
 
     Returns
     -------
     Estimate or DataFrame
         With `by` or several classes, a row for each, with `class`, the keys, `n`, `estimate`,
         `conf_low`, `conf_high` and the estimated `count`. The default method adds `levels_off`,
-        and a sample with empty cells adds `empty_cells`.
+        and a sample with empty cells adds `empty_cells`. The remarks that a printout would make
+        are in ``attrs["notes"]``.
 
     Examples
     --------
@@ -84,49 +106,37 @@ def quantify(
     0  Mon  200       0.4
     1  Tue  200       1.0
     """
-    check_choice("method", method, RULES)
-    check_conf_level(conf_level)
-    specs = key_specs(by)
-    several = _is_several(reference)
-    jobs = []
-    for given in reference.values() if several else [reference]:  # type: ignore[union-attr]
-        fitted = as_reference(given, columns, scorer, key_columns(specs) if specs else ())
-        jobs.append((fitted, method_rule(fitted, method, options)))
-    tallies = tally_all(jobs, sample, specs, check_flag("population", population))
-    if several:
-        tables = [_as_table(counts, conf_level) for counts in tallies]
-        return tidy(dict(zip(reference, tables, strict=True)), key="class")  # type: ignore[arg-type]
-    if specs:
-        return _as_table(tallies[0], conf_level)
-    return estimate_of(tallies[0], reading_of(tallies[0]), conf_level)
+    chosen, keys = method_named(method, options, rng), key_specs(by)
+    conf_level, population = check_conf_level(conf_level), check_flag("population", population)
+    several = holds_classes(reference, sample)
+    classes: Any = reference if several else {None: reference}
+    references = [as_reference(one, keys, columns, scorer, rng) for one in classes.values()]
+
+    tables = {}
+    samples = read_samples(references, sample, keys, chosen.cuts)
+    for name, fitted, rows in zip(classes, references, samples, strict=True):
+        scores = chosen.score(fitted, rows)
+        counts = count(rows, scores, chosen.cuts(scores.labelled), population=population)
+        shares = chosen.estimate(counts)
+        if not (keys or several):
+            return single_estimate(chosen, shares, conf_level, population)
+        tables[name] = shares_table(chosen, rows, shares, conf_level)
+    return by_class(tables) if several else tables[None]
 
 
-def _is_several(reference: Any) -> bool:
-    """Tell a mapping of classes from a table given as a mapping of columns."""
-    if isinstance(reference, Reference) or not isinstance(reference, Mapping):
-        return False
-    if not reference:
-        raise ValueError("reference is an empty mapping. Give at least one class.")
-    return any(isinstance(one, Reference) or np.ndim(one) == 2 for one in reference.values())
-
-
-def method_rule(reference: Reference, method: str, options: dict[str, Any]) -> Rule | None:
-    """Return the method's rule, or None if it is to be learnt from the sample."""
-    build = RULES[method]
-    if not options:
-        if method not in reference.rules:
-            reference.rules[method] = build(np.sort(reference.scores))
-        return reference.rules[method]
-    allowed = list(inspect.signature(build).parameters)[1:]
-    for name in options:
-        if name not in allowed:
+def method_named(name: str, options: dict[str, Any], rng: Seed = 0) -> Method:
+    allowed = _OPTIONS[check_choice("method", name, METHODS)]
+    for option in options:
+        if option not in allowed:
             takes = f"Its options are {', '.join(allowed)}." if allowed else "It has no options."
-            raise TypeError(f"method={method!r} does not take {name}=. {takes}")
-    return build(np.sort(reference.scores), **options)
+            raise TypeError(f"method={name!r} does not take {option}=. {takes}")
+    return METHODS[name](**options, **({"rng": rng} if "rng" in allowed else {}))
 
 
-def _as_table(counts: Tally, conf_level: float) -> pd.DataFrame:
-    table = estimate_of(counts, reading_of(counts), conf_level).to_frame().drop(columns="method")
-    if np.any(counts.empty_cells):
-        table["empty_cells"] = counts.empty_cells
-    return table if counts.keys is None else pd.concat([counts.keys, table], axis=1)
+def shares_table(method: Method, rows: Rows, shares: Shares, conf_level: float) -> pd.DataFrame:
+    """Return a row for each group, with its keys."""
+    result = batch_estimate(method, shares, conf_level, population=False)
+    table = result.to_frame().drop(columns="method")
+    if rows.empty_cells.any():
+        table["empty_cells"] = rows.empty_cells
+    return keyed(rows.keys, table, result.notes)

@@ -1,18 +1,24 @@
 """A one-sided test on the share."""
 
 from dataclasses import dataclass
+from typing import Any, overload
 
 import numpy as np
 import pandas as pd
 
 from ocq.checks import check_conf_level, check_flag, check_number
-from ocq.methods.rules import interval
+from ocq.methods.adaptive.method import adaptive_method
+from ocq.methods.counts import count
+from ocq.methods.shares import Shares
 from ocq.results import report, sizes_line
-from ocq.types import Table
-from ocq.verbs.reference import Reference, as_reference
-from ocq.verbs.tally import reading_of, tally_all
+from ocq.rows.keys import key_specs
+from ocq.scoring.reference import Reference
+from ocq.scoring.sample import read_samples
+from ocq.types import Flags, Floats, Scorer, Seed, Table
+from ocq.verbs.arguments import Columns, as_reference, keyed
 
 _LEAST_P = 1e-12
+_HALVINGS = 20  # of its logarithm, which gives a p-value to four digits
 
 
 @dataclass(frozen=True, repr=False)
@@ -60,14 +66,26 @@ class ShareTest:
         return report("One-sided test of a share", lines, (assumption, *self.notes))
 
 
+@overload
 def share_test(
+    reference: Reference | Table, sample: Table, share: float, *, by: None = None, **options: Any
+) -> ShareTest: ...
+@overload
+def share_test(
+    reference: Reference | Table, sample: Table, share: float, *, by: object, **options: Any
+) -> pd.DataFrame: ...
+def share_test(  # type: ignore[misc]
     reference: Reference | Table,
     sample: Table,
     share: float,
     *,
+    by: Any = None,
     conf_level: float = 0.95,
     population: bool = False,
-) -> ShareTest:
+    columns: Columns = None,
+    scorer: Scorer | None = None,
+    rng: Seed = 0,
+) -> ShareTest | pd.DataFrame:
     """Test whether the positives' share is below a stated value.
 
     The p-value is the least error rate at which the default method's upper limit falls below
@@ -82,14 +100,22 @@ def share_test(
         The mixed rows.
     share : float
         The stated value. With 1, the question is whether the sample holds anything else.
+    by : column name, pd.Grouper, array, or a list of them
+        Test the share within each group, as in `quantify`.
     conf_level : float
         The level of the one-sided upper limit.
     population : bool
         Test the share in the population that the sample was drawn from.
+    columns, scorer : optional
+        Passed to `fit`, when `reference` is a table.
+    rng : int or Generator
+        The source of the folds.
 
     Returns
     -------
-    ShareTest
+    ShareTest or DataFrame
+        With `by`, a row for each group. Each p-value is for its own group, and is not corrected
+        for their number.
 
     Examples
     --------
@@ -100,32 +126,44 @@ def share_test(
     True
     """
     share = check_number("share", share, 0, 1, ends="(]")
-    conf_level = check_conf_level(conf_level)
-    population = check_flag("population", population)
-    (counts,) = tally_all([(as_reference(reference), None)], sample, [], population)
-    reading = reading_of(counts)
+    conf_level, population = check_conf_level(conf_level), check_flag("population", population)
+    method, keys = adaptive_method(), key_specs(by)
+    fitted = as_reference(reference, keys, columns, scorer, rng)
 
-    def upper_limit(tail: float) -> float:
-        return interval(reading, counts.examined, counts.design, tail)[1]
-
-    low, high = _LEAST_P, 0.5
-    if upper_limit(high) >= share:
-        high = 1.0
-    elif upper_limit(low) < share:
-        high = low
-    else:
-        for _ in range(30):
-            middle = float(np.sqrt(low * high))
-            low, high = (low, middle) if upper_limit(middle) < share else (middle, high)
+    (rows,) = read_samples([fitted], sample, keys, method.cuts)
+    scores = method.score(fitted, rows)
+    counts = count(rows, scores, method.cuts(scores.labelled), population=population)
+    shares = method.estimate(counts)
+    table = pd.DataFrame(
+        {
+            "n": counts.n,
+            "share": share,
+            "estimate": shares.estimate,
+            "p_value": _p_values(shares, share),
+            "conf_low": 0.0,
+            "conf_high": shares.limits(1 - conf_level)[1],
+        }
+    )
+    if keys:
+        return keyed(rows.keys, table, counts.notes)
     return ShareTest(
-        share=share,
-        estimate=float(reading.share),
-        p_value=high,
-        conf_low=0.0,
-        conf_high=upper_limit(1 - conf_level),
+        **table.to_dict("records")[0],
         conf_level=conf_level,
-        n=counts.n,
-        n_positives=counts.rule.n_positives,
+        n_positives=counts.m,
         population=population,
         notes=counts.notes,
     )
+
+
+def _p_values(shares: Shares, share: float) -> Floats:
+    """Return the least error rate at which each group's upper limit is below `share`."""
+
+    def rejects(tail: Floats) -> Flags:
+        return shares.limits(tail)[1] < share
+
+    low, high = (np.full(len(shares.estimate), end) for end in (_LEAST_P, 0.5))
+    always, never = rejects(low), ~rejects(high)
+    for _ in range(_HALVINGS):
+        middle = np.sqrt(low * high)
+        low, high = np.where(rejects(middle), (low, middle), (middle, high))
+    return np.select([never, always], [1.0, _LEAST_P], high)

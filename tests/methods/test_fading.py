@@ -1,6 +1,6 @@
 import numpy as np
 
-from ocq.methods import fading
+from ocq.methods.adaptive import fading
 
 
 def test_the_two_passes_equal_a_sum_over_every_path():

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import ocq
-from ocq.methods import rules
+from ocq.methods import limits
 
 METHODS = [ocq.pat, ocq.odin, ocq.pat_odin, ocq.adaptive]
 
@@ -62,8 +62,8 @@ def test_a_batch_gives_each_sample_its_own_answer(method):
 
 
 def test_a_batch_finds_its_limits_only_when_asked(monkeypatch):
-    calls, real = [], rules.most_positives
-    monkeypatch.setattr(rules, "most_positives", lambda *args: calls.append(1) or real(*args))
+    calls, real = [], limits.most_positives
+    monkeypatch.setattr(limits, "most_positives", lambda *args: calls.append(1) or real(*args))
     result = ocq.pat(np.arange(50), np.arange(60).reshape(2, 30))
     repr(result)
     assert not calls

@@ -5,7 +5,7 @@ import pytest
 from scipy import stats
 
 import ocq
-from ocq.scoring import scoring
+from ocq.scoring.learnt import contrast as scoring
 
 
 def continuous(rng, count):

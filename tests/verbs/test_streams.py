@@ -34,14 +34,25 @@ def cluster():
 
 @pytest.mark.parametrize("method", ["pat", "odin", "pat_odin"])
 @pytest.mark.parametrize("by", [None, "site"])
-@pytest.mark.parametrize("gaps", [False, True])
-def test_pat_and_odin_give_exactly_the_answer_in_memory(method, by, gaps, large):
+def test_pat_and_odin_give_exactly_the_answer_in_memory(method, by, large):
     reference, sample = large
-    if gaps:
-        sample = sample.assign(b=sample["b"].mask(sample.index % 10 == 0))
     whole = ocq.tidy(ocq.quantify(reference, sample, method=method, by=by))
     streamed = ocq.tidy(ocq.quantify(reference, chunks(sample, 7001), method=method, by=by))
     pd.testing.assert_frame_equal(streamed, whole, check_exact=True)
+
+
+@pytest.mark.parametrize("method", ["pat", "odin"])
+@pytest.mark.parametrize("by", [None, "site"])
+def test_only_rows_with_empty_cells_are_counted_through_the_draw(method, by, large):
+    reference, sample = large
+    sample = sample.assign(b=sample["b"].mask(sample.index % 10 == 0))
+    whole = ocq.tidy(ocq.quantify(reference, sample, method=method, by=by))
+    streamed = ocq.tidy(ocq.quantify(reference, chunks(sample, 7001), method=method, by=by))
+    assert streamed["n"].equals(whole["n"])
+    # A tenth of the rows, read from about 1,500 of them: three binomial deviations over 0.75.
+    assert np.allclose(
+        streamed["estimate"], whole["estimate"], atol=0.1 * 3 * 0.5 / 1500**0.5 / 0.75
+    )
 
 
 @pytest.mark.parametrize("by", [None, "site"])

@@ -10,6 +10,7 @@ from ocq.checks import check_choice
 from ocq.scorers.autoassociator import autoassociator
 from ocq.scorers.detectors import as_scorer
 from ocq.scorers.pden import pden
+from ocq.scorers.probes import name_of
 from ocq.studies.imbalance import binary
 from ocq.studies.imbalance.binary import Binary
 from ocq.studies.imbalance.one_class import OneClass
@@ -57,9 +58,7 @@ def _name(classifier: Any) -> str:
         return classifier
     if isinstance(classifier, OneClass):
         return _name(classifier.scorers[0])
-    if isinstance(classifier, partial):
-        return _name(classifier.func)
-    return getattr(classifier, "__name__", type(classifier).__name__)
+    return name_of(classifier)
 
 
 def _entry(name: str, classifier: Any, columns: int, raw: bool) -> Entry:

@@ -10,10 +10,11 @@ from ocq.checks import check_number
 from ocq.results import counted, report
 from ocq.rows import Schema, as_frame, encode, learn_schema
 from ocq.scorers.mahalanobis import mahalanobis
+from ocq.scoring.reference import Reference
 from ocq.studies.imbalance.preparation import column_means, filled
 from ocq.studies.imbalance.thresholds import choose
 from ocq.types import Flags, Floats, Scorer, Seed, Table
-from ocq.verbs.reference import Reference, fit
+from ocq.verbs.fit import fit
 
 
 @dataclass(frozen=True)

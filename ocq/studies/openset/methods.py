@@ -10,11 +10,12 @@ import numpy as np
 
 from ocq.checks import check_choice
 from ocq.methods.baselines import acc, bft, classify_and_count, hdy
-from ocq.methods.rules import count_passing, estimate_from_counts
+from ocq.methods.counts import count_batch
 from ocq.scorers.one_class_svm import one_class_svm
+from ocq.scorers.probes import name_of
 from ocq.studies.openset.split import Split
 from ocq.types import Floats, Scorer, Table
-from ocq.verbs.quantify import RULES, method_rule, quantify
+from ocq.verbs.quantify import METHODS, method_named, quantify
 
 
 @dataclass(frozen=True)
@@ -151,8 +152,7 @@ def _as_method(item: Any) -> tuple[str, Method]:
 def _name_of(function: Any, argument: str) -> str:
     if not callable(function):
         raise TypeError(f"{argument} must be a function, not {function!r}.")
-    inner = function.func if isinstance(function, partial) else function
-    return getattr(inner, "__name__", type(inner).__name__)
+    return name_of(function)
 
 
 def _answer(result: Any) -> tuple[float, ...]:
@@ -201,14 +201,15 @@ def _without_limits(shares: Floats) -> Floats:
 def _quantified(method: str, split: Split, scorer: Scorer | None) -> Floats:
     """Give what `quantify` would for each sample, from one batch of scores where it can."""
     reference = split.reference(scorer)
-    rule = method_rule(reference, method, {})
-    if rule is None or split.has_gaps:
+    chosen = method_named(method, {})
+    if method == "adaptive" or split.has_gaps:
         count = partial(quantify, reference, method=method, conf_level=split.conf_level)
         return _answers(map(count, split.samples()))
-    _, samples = split.scores(scorer)
-    passed, size = count_passing(samples, rule.cuts), samples.shape[1]
-    result = estimate_from_counts(rule, passed, size, split.conf_level, reference.design)
-    return np.column_stack([result.estimate, result.conf_low, result.conf_high])
+    labelled, samples = split.scores(scorer)
+    cuts = chosen.cuts(labelled)
+    counts = count_batch(labelled, samples, cuts, population=False, effect=reference.effect)
+    shares = chosen.estimate(counts)
+    return np.column_stack([shares.estimate, *shares.limits((1 - split.conf_level) / 2)])
 
 
 def _one_class_count(split: Split, _: Scorer | None) -> Floats:
@@ -236,7 +237,7 @@ def _best_threshold(split: Split, scorer: Scorer | None) -> Floats:
 _BUILT_IN = {
     method.name: method
     for method in (
-        *(Method(name, partial(_quantified, name), takes_scorer=True) for name in RULES),
+        *(Method(name, partial(_quantified, name), takes_scorer=True) for name in METHODS),
         Method("ocsvm_cc", _one_class_count),
         Method("cc", _count),
         Method("acc", _adjusted_count),

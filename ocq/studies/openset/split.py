@@ -7,10 +7,11 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
+from ocq.scoring.reference import Reference
 from ocq.studies.openset.binary_svm import FOLDS, BinarySvm, binary_svm
 from ocq.studies.openset.sampling import Draw
 from ocq.types import Floats, Ints, ScoreFunction, Scorer, Table
-from ocq.verbs.reference import Reference, fit
+from ocq.verbs.fit import fit
 
 # The baselines that learn from negatives see this many rows of each class, as in the paper.
 _ROWS_PER_CLASS = 500

@@ -1,11 +1,8 @@
 """Cross-validating a scorer on the positives."""
 
 import numpy as np
-import pandas as pd
-from scipy.special import chdtri
 
 from ocq.blocks import evenly_spaced
-from ocq.methods.limits import copy_effect
 from ocq.scorers.probes import checked_scores
 from ocq.types import Floats, Ints, ScoreFunction, Scorer
 
@@ -45,25 +42,3 @@ def cross_validate(scorer: Scorer, matrix: Floats, folds: Ints) -> tuple[Floats,
     # Departures that agree to rounding must not be told apart, or units would pick the model.
     typical = departures <= departures.min() + 1e-4 * departures.max()
     return scores, models[int(typical.argmax())]
-
-
-def group_effect(scores: Floats, groups: Ints) -> float:
-    """Return how many rows of a group carry the information of one independent row."""
-    groups, names = pd.factorize(groups)
-    if len(names) < 2:
-        return float(max(1, len(scores)))
-    ranks = pd.Series(scores).rank().to_numpy() - (len(scores) + 1) / 2
-    sizes = np.bincount(groups)
-    if not ranks.any():
-        return 1.0
-    # Few groups measure the effect poorly, so take its upper 80% limit.
-    caution = len(sizes) / chdtri(len(sizes) - 1, 0.8)
-    effect = caution * (np.bincount(groups, ranks) ** 2).sum() / (ranks**2).sum()
-    return float(np.clip(effect, 1, copy_effect(groups)))
-
-
-def unit_numbers(names: pd.Series) -> Ints:
-    """Return a number for each unit's name that is the same in every table and chunk."""
-    if names.dtype.kind in "iuf":
-        names = names.astype(float)
-    return pd.util.hash_pandas_object(names, index=False).to_numpy()

@@ -1,6 +1,5 @@
 """The adaptive quantifier: every threshold at once, and limits that allow for the choice."""
 
-from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
@@ -9,19 +8,14 @@ from numpy.typing import ArrayLike
 from scipy.special import ndtr, ndtri
 
 from ocq.blocks import in_blocks
-from ocq.methods.fading import Chain, build_chain, posterior
-from ocq.methods.limits import Design, fewest_positives, most_positives
-from ocq.methods.rules import (
-    SAME_POSITIVES,
-    Reading,
-    Rule,
-    bins_from_passing,
-    estimate_from_scores,
-    labelled_passing,
-)
+from ocq.methods.adaptive.fading import build_chain, posterior
+from ocq.methods.counts import Counts, bins_from_passing
+from ocq.methods.estimates import estimate_from_scores
+from ocq.methods.limits import Tail, fewest_positives, most_positives
+from ocq.methods.shares import SAME_POSITIVES, Method, Shares, bounded
 from ocq.results import Estimate
-from ocq.rows import read_positive_scores
-from ocq.types import Floats, Ints
+from ocq.scoring.learnt.pooling import learnt_scores
+from ocq.types import Floats
 
 # The prior chances of overlapping and distinct classes, for the estimate and for the lower limit.
 _USUAL = np.array([0.15, 0.85])
@@ -58,7 +52,7 @@ def adaptive(
     *,
     conf_level: float = 0.95,
     population: bool = False,
-) -> Estimate:
+) -> Estimate[Any]:
     """Estimate the positives' share from scores, with no threshold to choose.
 
     The estimate is the posterior median under a model in which negatives fade out as the score
@@ -89,76 +83,85 @@ def adaptive(
     >>> round(result.estimate, 2), result.levels_off
     (0.3, True)
     """
-    rule = adaptive_rule(read_positive_scores(positive_scores))
-    return estimate_from_scores(rule, sample_scores, conf_level, population)
+    method = adaptive_method()
+    return estimate_from_scores(method, positive_scores, sample_scores, conf_level, population)
 
 
-def adaptive_cuts(positives: Floats) -> Floats:
+def adaptive_method() -> Method:
+    return Method("adaptive", _ASSUMPTION, learnt_scores, _cuts, _estimate)
+
+
+def _cuts(labelled: Floats) -> Floats:
     """Return the least score, and cuts 0.4 normal deviates apart.
 
     The top bin keeps about a fifth of the positives: a smaller one is too often low by chance.
     """
-    m = len(positives)
+    m = len(labelled)
     ranks = (m * ndtr(np.arange(0.9, ndtri(1 / (m + 1)), -0.4))).astype(int)
-    return np.unique(positives[np.append(ranks, 0)])
+    return np.unique(np.sort(labelled)[np.append(ranks, 0)])
 
 
-def adaptive_rule(positives: Floats) -> Rule:
-    """Return the adaptive rule for the sorted scores of the positives."""
-    m = len(positives)
-    cuts = adaptive_cuts(positives)
-    kept = labelled_passing(positives, cuts)
-    chain = build_chain(bins_from_passing(kept, m + 1).astype(float))
-    return Rule("adaptive", _ASSUMPTION, m, cuts, partial(_read, chain, kept))
+def labelled_bins(counts: Counts) -> Floats:
+    """Count the labelled rows by bin, with one below them all, where a new positive may fall."""
+    return bins_from_passing(counts.kept, counts.m + 1)
 
 
-@dataclass(frozen=True, eq=False)
-class _Evidence:
-    """For each sample: its counts, and what the posterior says of them."""
-
-    passed: Any
-    n: Any
-    wary_weights: Floats
-    wary_shares: Floats
-    hidden: Floats
-
-
-def _read(chain: Chain, kept: Ints, passed: Any, n: Any, design: Design) -> Reading:
-    single = passed.ndim == 1
-    passed = np.atleast_2d(passed)
-    counts = bins_from_passing(passed, n).clip(min=0)
-    n = counts.sum(axis=1)
-    m = int(kept[0])
+def _estimate(counts: Counts) -> Shares:
+    chain = build_chain(labelled_bins(counts))
+    bins, n = counts.sample_bins().clip(min=0), counts.n
 
     def summarise(block: Floats) -> Floats:
-        found = posterior(chain, design.labelled_effect, block / design.sample_effect)
+        found = posterior(chain, counts.labelled_effect, block)
         return np.stack([_mixed(found, prior) for prior in (_USUAL, _WARY)], axis=1)
 
-    usual, wary = in_blocks(summarise, counts, 2**14, least=1).swapaxes(0, 1)
-    fractions = counts / n[:, None]
-    share = _quantile(usual[..., 0], np.einsum("srb,sb->sr", usual[..., 1:], fractions), 0.5)
+    independent = bins / counts.sample_effect[:, None]
+    usual, wary = in_blocks(summarise, independent, 2**14, least=1).swapaxes(0, 1)
+    fractions = bins / n[:, None]
+    share = _quantile(usual[..., 0], np.einsum("grb,gb->gr", usual[..., 1:], fractions), 0.5)
     share = share.clip(0, 1)
 
-    negatives = fractions * (1 - np.einsum("sr,srb->sb", wary[..., 0], wary[..., 1:]))
+    negatives = fractions * (1 - np.einsum("gr,grb->gb", wary[..., 0], wary[..., 1:]))
     inside, above_cut, deep = (
-        negatives[:, 1 + _nearest(kept, cut) :].sum(axis=1)
+        negatives[:, 1 + _nearest(counts, cut) :].sum(axis=1)
         for cut in (_INSIDE_CUT, _LOWER_CUT, _DEEP_CUT)
     )
-    variance = share * design.sample_effect / n + share**2 * design.labelled_effect / m
+    variance = share * counts.sample_effect / n + share**2 * counts.labelled_effect / counts.m
     # The floor keeps a huge sample from raising the alarm over a trifle.
     levels_off = above_cut <= np.maximum(np.sqrt(variance + 4 / n**2), 0.005)
-    most = 1 if design.shared else _MOST_HIDDEN
+    most = 1 if _shares_a_score(counts) else _MOST_HIDDEN
     shallow = np.minimum(_HIDDEN_PER_INSIDE * inside, most * (1 - share))
     hidden = np.maximum(shallow, _HIDDEN_PER_DEEP * deep)
 
-    wary_shares = np.einsum("srb,sb->sr", wary[..., 1:], fractions)
-    evidence = _Evidence(passed, n, wary[..., 0], wary_shares, hidden)
-    limits = partial(_limits, evidence, share, kept, design, single)
-    chances = np.einsum("sr,srb->sb", usual[..., 0], usual[..., 1:])
-    if not single:
-        return Reading(share, limits, levels_off, chances=chances)
-    level = bool(levels_off[0])
-    return Reading(float(share[0]), limits, level, () if level else (_NOT_LEVEL,), chances[0])
+    wary_shares = np.einsum("grb,gb->gr", wary[..., 1:], fractions)
+    return Shares(
+        counts,
+        bounded(counts, share),
+        partial(_margins, counts, share, hidden, wary[..., 0], wary_shares),
+        flags={"levels_off": levels_off},
+        notes=() if levels_off.all() else (_NOT_LEVEL,),
+        chances=np.einsum("gr,grb->gb", usual[..., 0], usual[..., 1:]),
+    )
+
+
+def _margins(
+    counts: Counts, share: Floats, hidden: Floats, weights: Floats, shares: Floats, tail: Tail
+) -> tuple[Floats, Floats, Floats]:
+    cuts = {_nearest(counts, cut) for cut in _UPPER_CUTS}
+    # Folds train one another, so their errors go together a little: spend only half the rate.
+    each = tail / len(cuts) / (2 if counts.learnt else 1)
+    high = np.min([most_positives(counts, cut, each) for cut in cuts], axis=0)
+    cut = _nearest(counts, _DEEP_CUT if _shares_a_score(counts) else _LOWER_CUT)
+    lows = [
+        fewest_positives(counts, cut, tail) / counts.n,
+        _quantile(weights, shares, tail),
+        share - hidden,
+    ]
+    return share, np.min(lows, axis=0), high / counts.n
+
+
+def _shares_a_score(counts: Counts) -> bool:
+    """Whether one score was learnt for several groups, and so fits each less well."""
+    return counts.learnt and len(counts.n) > 1
 
 
 def _mixed(found: Floats, prior: Floats) -> Floats:
@@ -169,30 +172,14 @@ def _mixed(found: Floats, prior: Floats) -> Floats:
     return np.concatenate([total / total.sum(axis=1, keepdims=True), chances], axis=-1)
 
 
-def _quantile(weights: Floats, shares: Floats, level: float) -> Floats:
+def _quantile(weights: Floats, shares: Floats, level: Tail) -> Floats:
     """Return a quantile of each row of falling shares."""
     above = weights.cumsum(axis=1) - weights / 2
-    return np.array([np.interp(1 - level, *pair) for pair in zip(above, shares, strict=True)])
+    # Lifting each row clear of the last lets one interpolation serve them all.
+    lifts = 2.0 * np.arange(len(above))
+    wanted = np.clip(1 - level, above[:, 0], above[:, -1]) + lifts
+    return np.interp(wanted, (above + lifts[:, None]).ravel(), shares.ravel())
 
 
-def _nearest(kept: Ints, share: float) -> int:
-    return int(np.abs(kept / kept[0] - share).argmin())
-
-
-def _limits(
-    evidence: _Evidence, share: Floats, kept: Ints, design: Design, single: bool, tail: float
-) -> tuple[Any, Any, Any]:
-    passed, n, m = evidence.passed, evidence.n, int(kept[0])
-    cuts = np.unique([_nearest(kept, cut) for cut in _UPPER_CUTS])
-    # Folds train one another, so their errors go together a little: spend only half the rate.
-    each = tail / len(cuts) / (2 if design.learnt else 1)
-    high = most_positives(passed[:, cuts], kept[cuts], m, each, design).min(axis=1) / n
-    cut = _nearest(kept, _DEEP_CUT if design.shared else _LOWER_CUT)
-    low = np.minimum.reduce(
-        [
-            fewest_positives(passed[:, cut], kept[cut], m, tail, design) / n,
-            _quantile(evidence.wary_weights, evidence.wary_shares, tail),
-            share - evidence.hidden,
-        ]
-    )
-    return (share[0], low[0], high[0]) if single else (share, low, high)
+def _nearest(counts: Counts, share: float) -> int:
+    return int(np.abs(counts.kept / counts.m - share).argmin())

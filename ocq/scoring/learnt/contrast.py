@@ -1,14 +1,15 @@
 """Scoring every row of both tables by the contrast of its own fold, in time linear in the rows."""
 
-from collections.abc import Callable
+from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
 
 from ocq.blocks import evenly_spaced, in_blocks
-from ocq.methods.limits import copy_effect
-from ocq.scoring.space import learn_space, normal_scale
-from ocq.scoring.training import learn_contrast
+from ocq.rows import Schema, expand
+from ocq.scoring.learnt.space import learn_space, normal_scale
+from ocq.scoring.learnt.training import learn_contrast
+from ocq.scoring.scores import copy_effect
 from ocq.types import Floats, Ints
 
 _MOST_LABELLED_ANCHORS = 1_200
@@ -17,19 +18,35 @@ _MOST_POOLED = 2_400
 _BELOW_ALL = 100.0
 
 
-def contrast_scores(
-    read_rows: Callable[[Ints], Floats],
-    base: Floats,
-    m: int,
-    folds: Ints,
-    units: Ints,
-    repeats: Ints,
-) -> Floats:
-    """Return a score for each pooled row, of which the first `m` are the labelled positives.
+@dataclass(frozen=True, eq=False)
+class Pool:
+    """The labelled rows and then the sample's, without a copy of either."""
 
-    `read_rows` gives the rows at some positions, and `base` holds the user's scorer's scores.
-    Rows with one number in `units` share a fold; those with one in `repeats` are not independent.
-    """
+    schema: Schema
+    labelled: Floats
+    sample: Floats
+    base: Floats  # the scores of the user's scorer
+    folds: Ints
+    units: Ints  # rows with one number share a fold
+    repeats: Ints  # rows with one number are not independent
+
+    def matrix(self, rows: Ints) -> Floats:
+        m = len(self.labelled)
+        cells = np.empty((len(rows), self.labelled.shape[1]))
+        cells[rows < m] = self.labelled[rows[rows < m]]
+        cells[rows >= m] = self.sample[rows[rows >= m] - m]
+        return expand(self.schema, cells)
+
+
+def contrast_scores(pool: Pool) -> Floats:
+    """Return a score for each pooled row."""
+    base, m, folds, units, repeats = (
+        pool.base,
+        len(pool.labelled),
+        pool.folds,
+        pool.units,
+        pool.repeats,
+    )
     order = base.argsort(kind="stable")
     anchors = np.concatenate(
         [
@@ -38,9 +55,9 @@ def contrast_scores(
         ]
     )
     labelled = anchors < m
-    anchor_rows = read_rows(anchors)
+    anchor_rows = pool.matrix(anchors)
     everything = len(anchors) == len(base)
-    pooled = anchor_rows if everything else read_rows(evenly_spaced(order, _MOST_POOLED))
+    pooled = anchor_rows if everything else pool.matrix(evenly_spaced(order, _MOST_POOLED))
     space, points = learn_space(pooled, anchor_rows, labelled, copy_effect(repeats[anchors]))
 
     normal_base = normal_scale(base[None, anchors])(base[None])[0]
@@ -52,7 +69,7 @@ def contrast_scores(
     scores[anchors] = at_anchors
 
     def score_block(fold: int, rows: Ints) -> Floats:
-        return contrast.score(space(read_rows(rows)), normal_base[rows], fold)
+        return contrast.score(space(pool.matrix(rows)), normal_base[rows], fold)
 
     waiting = np.ones(len(base), bool)
     waiting[anchors] = False

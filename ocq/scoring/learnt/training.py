@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ocq.scoring.learners import (
+from ocq.scoring.learnt.learners import (
     Gaussians,
     Ridge,
     fit_gaussians,
@@ -16,7 +16,7 @@ from ocq.scoring.learners import (
     nearness,
     neighbour_terms,
 )
-from ocq.scoring.space import NormalScale, normal_scale
+from ocq.scoring.learnt.space import NormalScale, normal_scale
 from ocq.types import Flags, Floats, Ints
 
 _ROUNDS = 2

@@ -1,0 +1,1 @@
+"""The default method: every threshold at once, and limits that allow for the choice."""

@@ -1,0 +1,106 @@
+"""From scores to the counts that pass each of a method's cuts."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from ocq.blocks import in_blocks
+from ocq.rows.record import Rows
+from ocq.scoring.scores import Scores
+from ocq.types import Floats, Ints
+
+
+@dataclass(frozen=True, eq=False)
+class Counts:
+    """The rows at or above each cut. Whatever concerns the sample has a first axis of groups."""
+
+    m: int  # the number of labelled positives
+    kept: Ints  # of them, by cut
+    n: Ints
+    passed: Floats  # by group and cut
+    known: Ints  # rows that are themselves labelled positives
+
+    # Design effects: the number of rows that carry the information of one.
+    labelled_effect: float
+    sample_effect: Floats
+    # The variance that unexamined rows and cells add, as a multiple of a binomial draw's.
+    unseen: Floats
+    learnt: bool = False  # the scores were learnt from these rows, all groups together
+    notes: tuple[str, ...] = ()
+
+    def at(self, cuts: slice) -> "Counts":
+        return replace(self, kept=self.kept[cuts], passed=self.passed[:, cuts])
+
+    def labelled_bins(self) -> Floats:
+        """Return the labelled rows between rising cuts, with an open bin at each end."""
+        return bins_from_passing(self.kept, self.m)
+
+    def sample_bins(self) -> Floats:
+        return bins_from_passing(self.passed, self.n)
+
+
+def count(rows: Rows, scores: Scores, cuts: Floats, *, population: bool = False) -> Counts:
+    """Count a sample's rows by group. `population` adds the noise of having drawn the sample."""
+    order = cuts.argsort()
+    bins = rows.tabulate(cuts[order].searchsorted(scores.sample, side="right"), len(cuts) + 1)
+    # A draw's weights add up to whole rows, but for rounding.
+    passed = bins[:, :0:-1].cumsum(axis=1)[:, ::-1].round(4)[:, order.argsort()]
+
+    # A stream counts the fixed scores of complete rows exactly. The rest come from its draw.
+    filled = rows.gaps > 0
+    undrawn = rows.total(rows.weights * (rows.weights - 1) * (filled | scores.learnt)) / rows.sizes
+    thinning = 1 + undrawn * scores.learnt
+    # Each filled row is to some degree a draw from the others.
+    borrowed = rows.total(rows.weights * filled)
+    borrowed = np.minimum(1, borrowed / np.maximum(1, rows.sizes - borrowed))
+    return Counts(
+        m=len(scores.labelled),
+        kept=count_passing(scores.labelled[None], cuts)[0],
+        n=rows.sizes,
+        passed=passed,
+        known=rows.known,
+        labelled_effect=scores.labelled_effect,
+        sample_effect=scores.sample_effect * thinning,
+        unseen=undrawn / thinning + borrowed + population,
+        learnt=scores.learnt,
+        notes=rows.notes + scores.notes,
+    )
+
+
+def count_batch(
+    labelled: Floats, samples: Floats, cuts: Floats, *, population: bool, effect: float = 1.0
+) -> Counts:
+    """Count ready scores, with one sample to a row and a group for each."""
+    groups, n = samples.shape
+    return Counts(
+        m=len(labelled),
+        kept=count_passing(labelled[None], cuts)[0],
+        n=np.full(groups, n),
+        passed=count_passing(samples, cuts).astype(float),
+        known=np.zeros(groups, int),
+        labelled_effect=effect,
+        sample_effect=np.full(groups, effect),
+        unseen=np.full(groups, float(population)),
+    )
+
+
+def count_passing(samples: Floats, cuts: Floats) -> Ints:
+    """Count the scores at or above each cut, for each row of a matrix."""
+    n = samples.shape[1]
+    words = -(-n // 64)
+
+    def count_block(block: Floats) -> Ints:
+        # Rows padded to whole 64-bit words can be packed and counted without a loop over them.
+        padded = np.full((len(block), 64 * words), -np.inf)
+        padded[:, :n] = block
+        bits = np.array([np.packbits(padded >= cut) for cut in cuts]).view(np.uint64)
+        ones = np.bitwise_count(bits).reshape(len(cuts), len(block), words)
+        return np.einsum("ijk->ji", ones, dtype=np.int64)
+
+    return in_blocks(count_block, samples, 128 * words, least=1)
+
+
+def bins_from_passing(passed: Floats | Ints, n: int | Ints) -> Floats:
+    """Turn counts at or above rising cuts, on the last axis, into counts in the bins between."""
+    everything = np.broadcast_to(n, passed.shape[:-1])[..., None]
+    return np.diff(-passed, prepend=-everything, append=0.0)

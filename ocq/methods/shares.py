@@ -1,0 +1,63 @@
+"""What every method is, and what it gives."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from functools import partial
+from typing import TypeAlias
+
+import numpy as np
+
+from ocq.methods.counts import Counts
+from ocq.methods.limits import Tail, widen
+from ocq.rows.record import Rows
+from ocq.scoring.reference import Reference
+from ocq.scoring.scores import Scores
+from ocq.types import Flags, Floats
+
+SAME_POSITIVES = "The limits assume that the sample's positives are like the labelled ones"
+
+# From the chance that each limit may err, to a centre and the two limits around it.
+Margins: TypeAlias = Callable[[Tail], tuple[Floats, Floats, Floats]]
+
+
+@dataclass(frozen=True, eq=False)
+class Shares:
+    """An estimate for each group, and limits at any level."""
+
+    counts: Counts
+    estimate: Floats
+    margins: Margins
+    flags: dict[str, Flags] = field(default_factory=dict)  # the method's verdicts on each group
+    notes: tuple[str, ...] = ()
+    chances: Floats = field(default_factory=partial(np.empty, (0, 0)))  # of a positive, by bin
+
+    def limits(self, tail: Tail) -> tuple[Floats, Floats]:
+        """Return limits within [0, 1] that leave at least a row to each side of the estimate.
+
+        The spare row matters in tiny samples, which hold too little to check any assumption.
+        """
+        centre, low, high = self.margins(tail)
+        floor, row = self.counts.known / self.counts.n, 1 / self.counts.n
+        low, high = widen(
+            self.counts, np.maximum(centre, floor), np.maximum(low, floor), high, tail
+        )
+        return (
+            np.maximum(np.minimum(low, self.estimate - row), 0),
+            np.minimum(np.maximum(high, self.estimate + row), 1),
+        )
+
+
+@dataclass(frozen=True, eq=False)
+class Method:
+    """A way to count: how it scores rows, where it cuts the scores, and how it reads the counts."""
+
+    name: str
+    assumption: str
+    score: Callable[[Reference, Rows], Scores]
+    cuts: Callable[[Floats], Floats]  # from the labelled positives' scores
+    estimate: Callable[[Counts], Shares]
+
+
+def bounded(counts: Counts, share: Floats) -> Floats:
+    """Keep a share at most 1, and at least that of the rows known to be positive."""
+    return np.minimum(np.maximum(share, counts.known / counts.n), 1)

@@ -1,0 +1,52 @@
+"""Finding rows that are exact duplicates of one another.
+
+Duplicates must share a fold and a score. Otherwise a scorer is flattered by having seen the row,
+and ties between the positives and the sample break by the accident of which model scored them.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from ocq.blocks import in_blocks
+from ocq.rows.schema import MAX_COLUMNS
+from ocq.types import Floats, Ints
+
+# Odd, so that no column's hash loses a bit when they are added up.
+_BY_COLUMN = pd.util.hash_array(np.arange(1, MAX_COLUMNS + 1)) | np.uint64(1)
+
+
+def row_hashes(cells: Floats) -> Ints:
+    """Return 64 bits for each row, which only its duplicates share."""
+
+    def hashed(block: Floats) -> Ints:
+        # Minus zero equals zero, and one empty cell another, whatever their bits.
+        plain = np.fmax(block, -np.inf, order="C") + 0.0
+        return pd.util.hash_array(plain.ravel()).reshape(block.shape) @ _BY_COLUMN[:width]
+
+    width = cells.shape[1]
+    return in_blocks(hashed, cells, 4 * width, least=8)
+
+
+@dataclass(frozen=True, eq=False)
+class Distinct:
+    """The distinct rows of a table, in the order of their hashes."""
+
+    hashes: Ints
+    first: Ints  # where each first occurs
+    copies: Ints
+
+    def find(self, hashes: Ints) -> tuple[Ints, Ints]:
+        """Return the rows that duplicate one of these, and which one."""
+        places = self.hashes[:-1].searchsorted(hashes)
+        rows = np.flatnonzero(self.hashes[places] == hashes)
+        return rows, places[rows]
+
+    def count(self, hashes: Ints) -> Ints:
+        """Return how often each of these rows occurs among others."""
+        return np.bincount(self.find(hashes)[1], minlength=len(self.hashes))
+
+
+def distinct_rows(hashes: Ints) -> Distinct:
+    return Distinct(*np.unique(hashes, return_index=True, return_counts=True))

@@ -1,0 +1,107 @@
+"""From one table to Rows."""
+
+from collections.abc import Hashable
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ocq.rows.cells import read_cells, refuse_empty_columns
+from ocq.rows.duplicates import row_hashes
+from ocq.rows.frames import as_frame, fold_text, has_names
+from ocq.rows.gaps import fill_gaps
+from ocq.rows.keys import key_columns, number_groups, read_keys
+from ocq.rows.lookup import find_column
+from ocq.rows.record import NO_KEYS, NO_UNIT, Rows
+from ocq.rows.schema import Schema, leave_out
+from ocq.rows.values import texts_of
+from ocq.types import Floats, Ints, Table
+
+
+def read_rows(
+    schema: Schema, table: Table, by: list[Any], unit_column: Hashable | None = None
+) -> Rows:
+    """Read a sample's rows, except the wholly empty ones. The unit column may be absent."""
+    keys, units = NO_KEYS, None
+    if by or unit_column is not None:
+        roles = [*key_columns(by), *([] if unit_column is None else [unit_column])]
+        frame = as_frame(table, "sample", [*schema.labels, *roles] if schema.named else None)
+        keys = read_keys(by, frame, table) if by else NO_KEYS
+        if unit_column is not None and fold_text(unit_column) in map(fold_text, frame.columns):
+            units = unit_numbers(frame.iloc[:, find_column(frame, unit_column, "sample")])
+        table = _without_keys(schema, frame, key_columns(by))
+    cells, blank = read_cells(schema, table, "sample")
+    if blank is None:
+        return rows_of(cells, keys=keys, units=units)
+    kept = np.flatnonzero(~blank)
+    return rows_of(
+        cells[kept] if blank.any() else cells,
+        keys=keys.iloc[kept] if by else keys,
+        units=None if units is None else units[kept],
+        positions=kept,
+        gaps=np.isnan(cells).sum(axis=1)[kept],
+    )
+
+
+def rows_of(
+    cells: Floats,
+    *,
+    keys: pd.DataFrame = NO_KEYS,
+    units: Ints | None = None,
+    positions: Ints | None = None,
+    gaps: Ints | None = None,
+) -> Rows:
+    """Return the rows, with a neutral value for whatever is not given. `keys` holds each row's."""
+    n = len(cells)
+    in_order, zeros = np.arange(n), np.zeros(n, int)
+    groups, keys = number_groups(keys) if keys.shape[1] else (zeros, keys)
+    gaps = zeros if gaps is None else gaps
+    return Rows(
+        cells=cells,
+        hashes=row_hashes(cells),
+        positions=in_order if positions is None else positions,
+        groups=groups,
+        units=np.full(n, NO_UNIT, np.uint64) if units is None else units,
+        weights=np.ones(n),
+        gaps=gaps,
+        donors=in_order,
+        keys=keys,
+        sizes=np.bincount(groups, minlength=len(keys)),
+        empty_cells=np.bincount(groups, gaps, len(keys)).astype(int),
+        known=np.zeros(len(keys), int),
+    )
+
+
+def filled(schema: Schema, rows: Rows, name: str, like: Floats | None = None) -> Rows:
+    """Return the rows with no empty cell. `like` holds complete rows that set the scale."""
+    if not rows.gaps.any():
+        return rows
+    refuse_empty_columns(schema, rows.cells, name)
+    groups = rows.groups if rows.keys.shape[1] else None
+    cells, donors = fill_gaps(schema, rows.cells, like=like, groups=groups)
+    return replace(rows, cells=cells, donors=donors)
+
+
+def unit_numbers(names: pd.Series) -> Ints:
+    """Return a number for each unit's name, the same in every table and whatever its dtype."""
+    codes, texts = texts_of(names)
+    numbers = pd.util.hash_array(np.array(texts, object), categorize=False)
+    return np.append(numbers, np.uint64(NO_UNIT))[codes]
+
+
+def _without_keys(schema: Schema, frame: pd.DataFrame, used: list[Hashable]) -> pd.DataFrame:
+    if schema.named and has_names(frame):
+        folded = {fold_text(label) for label in used}
+        for label in schema.labels:
+            if fold_text(label) in folded:
+                kept = [other for other in schema.labels if fold_text(other) not in folded]
+                raise ValueError(
+                    f"Column {label!r} is both a feature and a key in by, so no group's positives "
+                    f"would be like the labelled ones. {leave_out(kept, schema.source_labels)}"
+                )
+        return frame
+    if frame.shape[1] == len(schema.source_labels) > len(schema.labels):
+        return frame
+    drop = {find_column(frame, label, "sample") for label in used if label not in frame.index.names}
+    return frame.iloc[:, [at for at in range(frame.shape[1]) if at not in drop]]

@@ -1,0 +1,54 @@
+"""The record in which a table's rows travel."""
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from ocq.types import Floats, Ints
+
+NO_UNIT = 0
+NO_KEYS = pd.DataFrame(index=range(1))  # one group, with nothing to name it by
+BY_ROW = ("cells", "hashes", "positions", "groups", "units", "weights", "gaps")
+
+
+@dataclass(frozen=True, eq=False)
+class Rows:
+    """A table's rows, or a weighted draw of them. The totals are always the whole table's."""
+
+    # An entry for each row.
+    cells: Floats  # a number or a category's code for each feature
+    hashes: Ints  # of the cells as they were read, so duplicates share one
+    positions: Ints  # where the row stood in its table
+    groups: Ints
+    units: Ints  # its animal or part, or NO_UNIT
+    weights: Floats  # how many of the table's rows it stands for
+    gaps: Ints  # how many of its cells were empty
+    donors: Ints  # the row that filled them, or itself
+
+    # An entry for each group.
+    keys: pd.DataFrame
+    sizes: Ints
+    empty_cells: Ints
+    known: Ints  # rows that are themselves labelled positives
+
+    notes: tuple[str, ...] = ()
+
+    def __len__(self) -> int:
+        return len(self.cells)
+
+    def take(self, rows: Ints) -> "Rows":
+        """Return some of the rows, before any filling, with all the groups and their totals."""
+        taken: dict[str, Any] = {name: getattr(self, name)[rows] for name in BY_ROW}
+        return replace(self, donors=np.arange(len(rows)), **taken)
+
+    def total(self, values: NDArray) -> NDArray:
+        """Add up a value of each row within each group."""
+        return np.bincount(self.groups, values, len(self.sizes))
+
+    def tabulate(self, bins: Ints, width: int) -> NDArray:
+        """Return the weight of the rows by group and bin."""
+        cells = self.groups * width + bins
+        return np.bincount(cells, self.weights, len(self.sizes) * width).reshape(-1, width)

@@ -1,0 +1,120 @@
+"""Reducing a stream of any length to weighted Rows.
+
+Each chunk's rows are counted exactly by group and by bin of the fixed score, and a random draw of
+them is kept. Weighting the draw to match those counts gives a method that cuts the fixed score at
+the bins' edges exactly the counts of the whole stream.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ocq.rows.chunks import reduce_stream
+from ocq.rows.keys import number_groups, refuse_keys_for_streams
+from ocq.rows.periods import refuse_drifting_periods
+from ocq.rows.reading import read_rows
+from ocq.rows.record import BY_ROW, Rows
+from ocq.scoring.reference import Reference, fixed_scores
+from ocq.types import Floats, Ints, Table
+
+DRAWN_ROWS = 30_000
+DRAWN_PER_GROUP = 500
+
+
+@dataclass(frozen=True, eq=False)
+class Draw:
+    """Part of a stream. Rows with empty cells cannot be scored yet, and have the last bin."""
+
+    rows: Rows
+    bins: Ints
+    counts: Floats  # of all its rows, by group and bin
+    copies: Ints  # how often it holds each distinct labelled row
+
+    def weighted(self) -> Rows:
+        drawn = self.rows.tabulate(self.bins, self.counts.shape[1])
+        place = self.rows.groups, self.bins
+        return replace(self.rows, weights=self.counts[place] / drawn[place])
+
+
+def draw_stream(
+    references: Sequence[Reference], cuts: Sequence[Floats], stream: Any, by: list[Any]
+) -> list[Draw]:
+    """Return a draw for each reference and its cuts, from one reading of the stream."""
+    refuse_keys_for_streams(by)
+    return reduce_stream(stream, partial(_draw_chunk, references, cuts, by), _merge_each)
+
+
+def _draw_chunk(
+    references: Sequence[Reference], cuts: Sequence[Floats], by: list[Any], chunk: Table, start: int
+) -> list[Draw]:
+    draws = []
+    for reference, own_cuts in zip(references, cuts, strict=True):
+        if getattr(chunk, "ndim", 2) != 2 and len(reference.columns) > 1:
+            raise ValueError("Each item of an iterator must be a table of rows, not a single row.")
+        rows = read_rows(reference.schema, chunk, by, reference.unit_column)
+        refuse_drifting_periods(by, rows.keys)
+        rows = replace(rows, positions=start + rows.positions)
+        bins = np.full(len(rows), len(own_cuts) + 1)
+        complete = np.flatnonzero(rows.gaps == 0)
+        if len(complete):
+            scores = fixed_scores(reference, rows.take(complete)).sample
+            bins[complete] = np.sort(own_cuts).searchsorted(scores, side="right")
+        counts = rows.tabulate(bins, len(own_cuts) + 2)
+        draws.append(_thinned(Draw(rows, bins, counts, reference.distinct.count(rows.hashes))))
+    return draws
+
+
+def _thinned(draw: Draw) -> Draw:
+    """Keep the lowest tickets of each group, and the lowest of each bin within it.
+
+    A ticket is a hash of the row's position, so the size of the chunks does not matter. The quota
+    only shrinks as rows arrive, so no merge misses a row.
+    """
+    # What small groups leave of their part of the draw goes to the larger ones.
+    sizes = np.sort(draw.rows.sizes)
+    quotas = (DRAWN_ROWS - sizes.cumsum() + sizes) // np.arange(len(sizes), 0, -1)
+    quota = quotas.max(initial=DRAWN_PER_GROUP)
+    order = pd.util.hash_array(draw.rows.positions + 1).argsort()
+    groups = pd.Series(draw.rows.groups[order])
+    first_in_bin = ~(groups * draw.counts.shape[1] + draw.bins[order]).duplicated()
+    kept = np.sort(order[(groups.groupby(groups).cumcount() < quota) | first_in_bin])
+    return replace(draw, rows=draw.rows.take(kept), bins=draw.bins[kept])
+
+
+def _merge_each(*parts: list[Draw]) -> list[Draw]:
+    return [_merge(draws) for draws in zip(*parts, strict=True)]
+
+
+def _merge(draws: Sequence[Draw]) -> Draw:
+    draws = [draw for draw in draws if len(draw.rows)] or draws[:1]
+    if len(draws) == 1:
+        return draws[0]
+    parts = [draw.rows for draw in draws]
+    places, keys = number_groups(pd.concat([rows.keys for rows in parts]))
+
+    def summed(by_part: list[Any]) -> Any:
+        stacked = np.concatenate(by_part)
+        totals = np.zeros((len(keys), *stacked.shape[1:]), stacked.dtype)
+        np.add.at(totals, places, stacked)
+        return totals
+
+    fields: dict[str, Any] = {
+        name: np.concatenate([getattr(rows, name) for rows in parts]) for name in BY_ROW
+    }
+    renumbered = np.split(places, np.cumsum([len(rows.sizes) for rows in parts[:-1]]))
+    fields["groups"] = np.concatenate(
+        [new[rows.groups] for new, rows in zip(renumbered, parts, strict=True)]
+    )
+    for name in ("sizes", "empty_cells", "known"):
+        fields[name] = summed([getattr(rows, name) for rows in parts])
+    merged = Draw(
+        replace(parts[0], keys=keys, **fields),
+        np.concatenate([draw.bins for draw in draws]),
+        summed([draw.counts for draw in draws]),
+        np.sum([draw.copies for draw in draws], axis=0),
+    )
+    return _thinned(merged)

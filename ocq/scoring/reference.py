@@ -1,0 +1,114 @@
+"""The labelled positives with their fitted scorer, and the fixed score that it gives."""
+
+from collections.abc import Hashable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ocq.blocks import in_blocks
+from ocq.results import counted, report
+from ocq.rows import Schema, expand
+from ocq.rows.duplicates import Distinct
+from ocq.rows.frames import listed
+from ocq.rows.reading import filled, read_rows
+from ocq.rows.record import Rows
+from ocq.scorers.probes import checked_scores
+from ocq.scoring.scores import Scores
+from ocq.types import Floats, Ints, ScoreFunction, Table
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Reference:
+    """The labelled positives and their fitted scorer, as `fit` returns them.
+
+    It never changes, serves any number of samples, and pickles if its scorer does. A pickle is
+    for passing between processes, not for keeping.
+
+    Attributes
+    ----------
+    scores : array
+        Each positive's score, from a model that had not seen it.
+
+    Examples
+    --------
+    >>> import numpy as np, ocq
+    >>> reference = ocq.fit(np.random.default_rng(0).normal(size=(200, 3)))
+    >>> reference.scores.shape, reference.columns
+    ((200,), (0, 1, 2))
+    """
+
+    scores: Floats
+    scorer_name: str
+    model: ScoreFunction
+    schema: Schema
+    rows: Rows
+    distinct: Distinct
+    folds: Ints
+    effect: float
+    unit_column: Hashable | None
+    seed: int
+
+    def __post_init__(self) -> None:
+        for record in (self, self.rows, self.distinct):
+            for value in vars(record).values():
+                if isinstance(value, np.ndarray):
+                    value.setflags(write=False)
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        # Unpickled arrays are writeable again.
+        vars(self).update(state)
+        self.__post_init__()
+
+    @property
+    def columns(self) -> tuple[Hashable, ...]:
+        """The names of the feature columns."""
+        return self.schema.labels
+
+    def score(self, rows: Table) -> Floats:
+        """Return scores that compare with `scores`, one for each row that is not wholly empty."""
+        return fixed_scores(self, completed(self, read_rows(self.schema, rows, []))).sample
+
+    def to_frame(self) -> pd.DataFrame:
+        """Return each positive's fold and held-out score."""
+        return pd.DataFrame({"fold": self.folds, "score": self.scores})
+
+    def __repr__(self) -> str:
+        lines = [
+            f"data:  {counted(len(self.scores), 'labelled positive')}, "
+            f"{counted(len(self.columns), 'column')}",
+            f"scorer:  {self.scorer_name}, cross-validated in {self.folds.max() + 1} folds",
+        ]
+        if self.schema.named:
+            lines.insert(1, f"columns:  {listed(self.columns, 4)}")
+        if empty_cells := self.rows.empty_cells.sum():
+            lines.append(f"empty cells:  {empty_cells:,}, filled from similar rows")
+        return report("Reference for one-class quantification", lines)
+
+
+def completed(reference: Reference, rows: Rows) -> Rows:
+    """Fill a sample's empty cells. A duplicate of a labelled row is filled as that row was."""
+    if not len(rows):
+        raise ValueError("sample is empty: it has no rows to count.")
+    if not rows.gaps.any():
+        return rows
+    rows = filled(reference.schema, rows, "sample", like=reference.rows.cells)
+    duplicates, places = reference.distinct.find(rows.hashes)
+    rows.cells[duplicates] = reference.rows.cells[reference.distinct.first[places]]
+    return rows
+
+
+def fixed_scores(reference: Reference, rows: Rows) -> Scores:
+    """Score complete rows by the reference's scorer. A labelled row's duplicate takes its score."""
+
+    def score_block(cells: Floats) -> Floats:
+        matrix = expand(reference.schema, cells).view()
+        # The rows may be the caller's own, and the model may be anyone's.
+        matrix.setflags(write=False)
+        return checked_scores(reference.model, matrix)
+
+    scores = in_blocks(score_block, rows.cells, len(reference.schema.owners) // 16 + 1).copy()
+    duplicates, places = reference.distinct.find(rows.hashes)
+    scores[duplicates] = reference.scores[reference.distinct.first[places]]
+    return Scores(reference.scores, scores, reference.effect, reference.effect)

@@ -1,0 +1,44 @@
+"""The record in which scores travel, and what the rows' dependence costs them."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+from scipy.special import chdtri
+
+from ocq.types import Floats, Ints
+
+
+@dataclass(frozen=True, eq=False)
+class Scores:
+    """Scores that treat a labelled positive and a positive in the sample alike.
+
+    A design effect is the number of rows that carry the information of one independent row.
+    """
+
+    labelled: Floats
+    sample: Floats
+    labelled_effect: float = 1.0
+    sample_effect: float = 1.0
+    learnt: bool = False  # from these very rows, in folds
+    notes: tuple[str, ...] = ()
+
+
+def copy_effect(units: Ints) -> float:
+    """Return the design effect of units whose rows are all alike."""
+    _, sizes = np.unique(units, return_counts=True)
+    return float((sizes**2).sum() / len(units))
+
+
+def unit_effect(scores: Floats, units: Ints) -> float:
+    """Return the design effect of units, judged by how alike their rows' scores are."""
+    units, names = pd.factorize(units)
+    if len(names) < 2:
+        return float(max(1, len(scores)))
+    ranks = pd.Series(scores).rank().to_numpy() - (len(scores) + 1) / 2
+    if not ranks.any():
+        return 1.0
+    # Few units measure the effect poorly, so take its upper 80% limit.
+    caution = len(names) / chdtri(len(names) - 1, 0.8)
+    effect = caution * (np.bincount(units, ranks) ** 2).sum() / (ranks**2).sum()
+    return float(np.clip(effect, 1, copy_effect(units)))

@@ -1,0 +1,77 @@
+"""What the verbs share: their first argument, and the form of a result by group."""
+
+from collections.abc import Hashable, Iterable, Mapping
+from dataclasses import replace
+from typing import Any, TypeAlias
+
+import numpy as np
+import pandas as pd
+
+from ocq.checks import seed_of
+from ocq.results import tidy
+from ocq.rows import learn_schema
+from ocq.rows.keys import key_columns
+from ocq.scorers.mahalanobis import mahalanobis
+from ocq.scoring.reference import Reference
+from ocq.types import Scorer, Seed, Table
+from ocq.verbs.fit import fit
+
+Columns: TypeAlias = Iterable[Hashable] | None
+
+
+def as_reference(
+    reference: Reference | Table, by: list[Any], columns: Columns, scorer: Scorer | None, rng: Seed
+) -> Reference:
+    """Return a `Reference`, fitting raw positives on `columns`, or on all columns but the keys."""
+    if isinstance(reference, Reference):
+        if columns is not None or scorer is not None:
+            raise TypeError(
+                "The reference is already fitted. Pass columns= and scorer= to ocq.fit."
+            )
+        seed = seed_of(rng)
+        return replace(reference, seed=reference.seed + seed) if seed else reference
+    if holds_classes(reference, None):
+        raise TypeError("reference holds several classes. Make one call for each.")
+    if columns is None and (keys := key_columns(by)):
+        schema = learn_schema(reference, without=keys)
+        columns = schema.labels if schema.named else None
+    return fit(
+        reference, columns=columns, scorer=mahalanobis if scorer is None else scorer, rng=rng
+    )
+
+
+def holds_classes(reference: Any, sample: Table) -> bool:
+    """Tell a mapping of classes from a table given as a mapping of columns."""
+    if not isinstance(reference, Mapping):
+        return False
+    if not reference:
+        raise ValueError("reference is an empty mapping. Give at least one class.")
+    parts = list(reference.values())
+    if any(isinstance(part, Reference) or np.ndim(part) == 2 for part in parts):
+        return True
+    # One column of each class: they differ in length, share a name, or outnumber the sample's.
+    names = {getattr(part, "name", None) or None for part in parts}
+    one_feature = len(names) == 1 and names.isdisjoint([None, *reference])
+    flat = isinstance(sample, list | tuple) and all(map(np.isscalar, sample[:1]))
+    narrow = flat or getattr(sample, "shape", (0, 0))[1:] in ((), (1,))
+    return len(parts) > 1 and (len(set(map(np.size, parts))) > 1 or one_feature or narrow)
+
+
+def keyed(keys: pd.DataFrame, table: pd.DataFrame, notes: tuple[str, ...] = ()) -> pd.DataFrame:
+    """Put each group's keys before its equal share of the rows, and keep the notes in `attrs`."""
+    for name in keys.columns.intersection(table.columns):
+        raise ValueError(f"The result would have two columns named {name!r}. Rename the key.")
+    repeated = keys.loc[keys.index.repeat(len(table) // len(keys))].reset_index(drop=True)
+    table = pd.concat([repeated, table], axis=1)
+    table.attrs["notes"] = notes
+    return table
+
+
+def by_class(tables: Mapping[Hashable, pd.DataFrame]) -> pd.DataFrame:
+    """Stack the classes' tables, and name the class in each note."""
+    if any("class" in table for table in tables.values()):
+        raise ValueError("The result would have two columns named 'class'. Rename the key in by.")
+    stacked = tidy(tables, key="class")
+    notes = [f"{name}: {note}" for name, table in tables.items() for note in table.attrs["notes"]]
+    stacked.attrs["notes"] = tuple(notes)
+    return stacked

@@ -1,0 +1,128 @@
+"""Learning from the positives, once."""
+
+from collections.abc import Hashable, Iterable
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ocq.checks import seed_of
+from ocq.rows import as_frame, expand, find_column, learn_schema, read_cells
+from ocq.rows.duplicates import distinct_rows
+from ocq.rows.frames import row_values
+from ocq.rows.reading import filled, rows_of, unit_numbers
+from ocq.rows.record import NO_UNIT
+from ocq.rows.scores import refuse_too_few
+from ocq.scorers.mahalanobis import mahalanobis
+from ocq.scorers.probes import name_of, probe_rows, refuse_batch_dependence
+from ocq.scorers.standardise import TableScore
+from ocq.scoring.folds import assign_folds, cross_validate
+from ocq.scoring.reference import Reference
+from ocq.scoring.scores import copy_effect, unit_effect
+from ocq.types import Flags, Ints, Scorer, Seed, Table
+
+# More duplicates than this are a common value, which no fold should be left without.
+_MOST_REPEATS = 10
+
+
+def fit(
+    positives: Table,
+    *,
+    scorer: Scorer = mahalanobis,
+    columns: Iterable[Hashable] | None = None,
+    groups: Any = None,
+    rng: Seed = 0,
+) -> Reference:
+    """Learn what the class looks like from its examples alone.
+
+    Parameters
+    ----------
+    positives : table or array
+        At least 10 rows of the class. Columns may hold numbers, booleans or categories, and cells
+        may be empty. The limits are 5,000 columns, counting one for each category, and 1,000
+        categories in a column.
+    scorer : callable
+        Takes a matrix of positives and returns a function from rows to scores, higher for more
+        positive rows. Use a built-in one, `as_scorer`, or your own.
+    columns : list, optional
+        The feature columns; by default, all of them.
+    groups : column name or array, optional
+        The animal, part or site of each row, where one was measured several times. Its rows stay
+        in one fold, and the interval allows for their likeness.
+    rng : int or Generator
+        The source of the folds, here and in the default method.
+
+    Returns
+    -------
+    Reference
+
+    Examples
+    --------
+    >>> import numpy as np, ocq
+    >>> ocq.fit(np.random.default_rng(0).normal(size=(200, 3)))
+        Reference for one-class quantification
+    <BLANKLINE>
+    data:  200 labelled positives, 3 columns
+    scorer:  mahalanobis, cross-validated in 10 folds
+    """
+    if hasattr(scorer, "fit") or not callable(scorer):
+        raise TypeError(
+            "scorer must be a function such as ocq.mahalanobis. Wrap a scikit-learn or PyOD "
+            "detector with ocq.as_scorer."
+        )
+    named = groups is not None and not pd.api.types.is_list_like(groups)
+    wanted: list[Any] | None = None
+    if columns is not None:
+        wanted = list(columns) if pd.api.types.is_list_like(columns) else [columns]
+    frame = as_frame(positives, "positives", wanted and [*wanted, *[groups] * named])
+    unit_column = frame.columns[find_column(frame, groups, "positives")] if named else None
+    schema = learn_schema(frame, wanted, without=[unit_column] if named else [])
+    cells, _ = read_cells(schema, frame, "positives")
+    gaps = np.isnan(cells).sum(axis=1)
+    # A labelled row without any feature says nothing of the class.
+    usable = gaps < cells.shape[1]
+    refuse_too_few(usable.sum(), "positives")
+    groups = frame[unit_column] if named else groups
+    units = None if groups is None else _units(groups, positives, usable)
+    rows = rows_of(np.ascontiguousarray(cells[usable]), units=units, gaps=gaps[usable])
+
+    distinct = distinct_rows(rows.hashes)
+    _, places = distinct.find(rows.hashes)
+    originals = distinct.first[places]
+    rows = filled(schema, rows, "positives")
+    donors = np.where(rows.gaps > 0, rows.donors[originals], rows.donors)
+    rows = replace(rows, cells=rows.cells[originals], donors=donors)
+    repeated = distinct.copies[places] <= min(_MOST_REPEATS, len(rows) // 10)
+    repeats = np.where(repeated, originals, np.arange(len(rows)))
+    together = repeats[donors] if units is None else units
+    seed = seed_of(rng)
+    folds = assign_folds(pd.factorize(together)[0], np.random.default_rng(seed))
+
+    matrix = expand(schema, rows.cells)
+    scores, model = cross_validate(scorer, matrix, folds)
+    refuse_batch_dependence(model, np.vstack(probe_rows(matrix)), f"The scorer {name_of(scorer)}")
+    scores = scores[originals]
+    return Reference(
+        scores=scores,
+        scorer_name=name_of(scorer),
+        model=model.of_cells if isinstance(model, TableScore) else model,
+        schema=schema,
+        rows=rows,
+        distinct=distinct,
+        folds=folds,
+        effect=copy_effect(repeats) if units is None else unit_effect(scores, units),
+        unit_column=unit_column,
+        seed=seed,
+    )
+
+
+def _units(groups: Any, positives: Table, usable: Flags) -> Ints:
+    if len(groups) != len(usable):
+        raise ValueError(f"groups has {len(groups)} entries, but positives has {len(usable)} rows.")
+    units = unit_numbers(row_values(groups, positives))[usable]
+    if (units == NO_UNIT).any():
+        raise ValueError("groups has an empty entry. Give each row its group.")
+    if (units == units[0]).all():
+        raise ValueError("groups must hold at least 2 groups, so that one can be held out.")
+    return units
