@@ -51,6 +51,7 @@ class Reference:
     seed: int
 
     def __post_init__(self) -> None:
+        self.schema.owners.setflags(write=False)
         for record in (self, self.rows, self.distinct):
             for value in vars(record).values():
                 if isinstance(value, np.ndarray):

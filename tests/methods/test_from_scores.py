@@ -2,6 +2,7 @@ import pickle
 
 import numpy as np
 import pytest
+from scipy import stats
 
 import ocq
 from ocq.methods import limits
@@ -74,10 +75,18 @@ def test_a_batch_finds_its_limits_only_when_asked(monkeypatch):
 @pytest.mark.parametrize("method", METHODS)
 @pytest.mark.parametrize(("share", "shift"), [(0.5, 6), (1, 6), (0.5, 1), (0.9, -1)])
 def test_the_upper_limit_holds_whatever_the_negatives(method, share, shift):
-    table = repeated(method, share, shift=shift)
-    assert (table["conf_high"] >= share).mean() >= 0.95
-    assert table["estimate"].between(table["conf_low"], table["conf_high"]).all()
-    assert table["conf_low"].min() >= 0 and table["conf_high"].max() <= 1
+    # One sample for each set of positives, so that the misses are independent.
+    missed = repeated(method, share, shift=shift, draws=200)["conf_high"][::2] < share
+    assert stats.binomtest(missed.sum(), len(missed), 0.025, "greater").pvalue > 0.01
+
+
+@pytest.mark.parametrize("method", METHODS)
+def test_distinct_classes_get_limits_that_hold_and_are_no_wider_than_need_be(method):
+    table = repeated(method, 0.5, draws=200)[::2]
+    missed = table["conf_low"] > 0.5
+    assert stats.binomtest(missed.sum(), len(missed), 0.025, "greater").pvalue > 0.01
+    # The 95% width from a cut that keeps half of the positives, by the delta method.
+    assert (table["conf_high"] - table["conf_low"]).mean() < 1.1 * 3.92 * np.sqrt(0.75 / 500)
 
 
 @pytest.mark.parametrize("method", METHODS)

@@ -108,8 +108,10 @@ def test_small_wide_and_large_tables(sizes, slack, mixture):
 
 
 def test_the_fewest_positives_give_an_honest_interval(mixture):
-    results = ocq.tidy([ocq.quantify(*mixture(0.5, m=10, n=4, seed=seed)) for seed in range(20)])
-    assert ((results["conf_low"] <= 0.5) & (results["conf_high"] >= 0.5)).all()
+    results = ocq.tidy([ocq.quantify(*mixture(0.2, m=10, n=50, seed=seed)) for seed in range(60)])
+    assert results["conf_high"].median() < 0.7
+    for missed in (results["conf_low"] > 0.2, results["conf_high"] < 0.2):
+        assert stats.binomtest(missed.sum(), 60, 0.025, "greater").pvalue > 0.01
 
 
 def test_a_single_row(mixture):

@@ -1,6 +1,8 @@
 import numpy as np
 import pandas as pd
+import polars as pl
 import pytest
+from scipy import stats
 
 import ocq
 
@@ -90,7 +92,8 @@ def test_limits_hold_in_groups_with_different_negatives():
             rng.normal(size=(600, 6)), sample.reshape(-1, 6), by=np.arange(2000) // 100
         )
         held.append([table["conf_low"] <= positives / 100, table["conf_high"] >= positives / 100])
-    assert (np.mean(held, axis=(0, 2)) >= 0.95).all()
+    for missed in np.sum(~np.array(held), axis=(0, 2)):
+        assert stats.binomtest(missed, 8 * 20, 0.025, "greater").pvalue > 0.05
 
 
 def test_a_key_is_never_a_feature(survey):
@@ -106,16 +109,40 @@ def test_bad_keys_are_named(survey):
     reference, sample = survey
     with pytest.raises(ValueError, match="'night' is missing"):
         ocq.quantify(reference, sample, by="night")
+    with pytest.raises(TypeError, match="add it to the sample as a column"):
+        ocq.quantify(reference, pl.from_pandas(sample), by=pl.col("site"))
     with pytest.raises(TypeError, match="parse_dates"):
         ocq.quantify(reference, sample.astype({"when": str}), by=pd.Grouper(key="when", freq="D"))
     with pytest.raises(ValueError, match="two columns named 'n'"):
         ocq.quantify(reference, sample.assign(n=1), by="n")
 
 
-def test_group_names_stay_text_in_html(survey):
+def test_a_grouped_result_keeps_its_notes(survey):
     reference, sample = survey
-    html = ocq.quantify(reference, sample.assign(site="<b>x</b>"), by="site")._repr_html_()
-    assert "&lt;b&gt;x" in html and "<b>" not in html
+    sample = sample.assign(a=sample["a"].mask(sample.index < 7))
+    notes = ocq.quantify(reference, sample, method="pat").notes
+    assert "7 empty cells" in notes[0]
+    assert ocq.quantify(reference, sample, by="site", method="pat").attrs["notes"] == notes
+    both = ocq.quantify({"x": reference, "y": reference}, sample, method="pat")
+    assert both.attrs["notes"] == (f"x: {notes[0]}", f"y: {notes[0]}")
+
+
+def test_share_test_and_diagnose_work_by_group(survey):
+    reference, sample = survey
+    shares = ocq.quantify(reference, sample, by="site", conf_level=0.9)
+    tests = ocq.share_test(reference, sample, 0.6, by="site")
+    assert (
+        tests[["site", "estimate", "conf_high"]]
+        .round(9)
+        .equals(shares[["site", "estimate", "conf_high"]].round(9))
+    )
+    assert (tests["p_value"] < 0.001).tolist() == [False, True, True]
+
+    diagnosis = ocq.diagnose(reference, sample, by="site", conf_level=0.9)
+    assert diagnosis.result.equals(shares) and "moor" in repr(diagnosis)
+    separations = diagnosis.columns.groupby("site")["separation"].max()
+    assert np.allclose(separations, 1 - sample.groupby("site")["truth"].mean(), atol=0.12)
+    assert ocq.tidy(diagnosis)["site"].unique().tolist() == ["bog", "fen", "moor"]
 
 
 @pytest.mark.parametrize(

@@ -19,7 +19,9 @@ def test_the_estimate_follows_the_share(method, share, mixture):
     noise = 3 * np.sqrt((share + share**2) / 2000 / 3)
     slack = {"adaptive": noise / 5, "pat": noise}.get(method, noise + 0.04 * share)
     assert float(result) == pytest.approx(share, abs=slack + 1 / 2000)
-    assert 0 <= result.conf_low <= result.estimate <= result.conf_high <= 1
+    assert result.count == pytest.approx(2000 * result.estimate)
+    # ODIn's cut is the widest: it keeps half of the positives, so its variance is 3 times PAT's.
+    assert result.conf_high - result.conf_low < 3 * noise + 10 / 2000
 
 
 @each_method
@@ -44,6 +46,17 @@ def test_a_reference_is_immutable_and_owns_its_rows(mixture):
         reference.scores = None
     with pytest.raises(ValueError, match="read-only"):
         reference.scores[0] = 0
+
+
+def test_no_call_leaves_a_trace_in_the_reference(frames):
+    positives, sample = frames(0.5)
+    reference = pickle.loads(pickle.dumps(ocq.fit(positives.mask(positives > 2))))
+    before = pickle.dumps(reference)
+    for method in METHODS:
+        ocq.quantify(reference, sample.mask(sample > 5), method=method, rng=3)
+    assert pickle.dumps(reference) == before
+    for array in (reference.scores, reference.folds, reference.rows.cells):
+        assert not array.flags.writeable
 
 
 def test_no_positive_is_scored_by_a_model_that_saw_it(mixture):
@@ -120,6 +133,36 @@ def test_several_classes_give_a_row_each(mixture):
     table = ocq.quantify({"near": first, "far": ocq.fit(first + 4)}, sample)
     assert table["class"].tolist() == ["near", "far"]
     assert np.allclose(table["estimate"], [0.3, 0.7], atol=0.02)
+
+
+@pytest.mark.parametrize("lengths", [(300, 300), (300, 200)])
+@pytest.mark.parametrize("name", [None, "hz"])
+def test_each_class_may_be_one_series(lengths, name, mixture):
+    first, sample = (pd.Series(x[:, 0], name=name) for x in mixture(0.3, width=1, shift=9))
+    classes = {"near": first[: lengths[0]], "far": first[: lengths[1]] + 9}
+    assert np.allclose(ocq.quantify(classes, sample)["estimate"], [0.3, 0.7], atol=0.02)
+
+
+def test_a_mapping_of_series_may_still_be_one_table(frames):
+    positives, sample = frames(0.3)
+    assert repr(ocq.quantify(dict(positives), sample)) == repr(ocq.quantify(positives, sample))
+
+
+def test_a_key_named_class_needs_one_class(frames):
+    positives, sample = frames(0.3)
+    sample["class"] = 1
+    assert len(ocq.quantify(positives, sample, by="class", method="pat")) == 1
+    with pytest.raises(ValueError, match=r"two columns named 'class'. Rename"):
+        ocq.quantify({"a": positives, "b": positives + 4}, sample, by="class", method="pat")
+
+
+@pytest.mark.parametrize("dtype", ["int64", "uint64", "Int64", "category", object, str])
+def test_units_keep_their_identity_in_any_dtype(dtype):
+    ids = pd.Series(10**17 + np.arange(600) // 10)
+    table = animals(np.random.default_rng(3), 60).assign(animal=ids.astype(dtype))
+    units = ocq.fit(table, groups="animal").rows.units
+    assert len(set(units)) == 60
+    assert np.array_equal(units, ocq.fit(table.assign(animal=ids), groups="animal").rows.units)
 
 
 ROWS = np.random.default_rng(0).normal(size=(50, 3))

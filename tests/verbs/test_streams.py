@@ -1,4 +1,5 @@
 import tracemalloc
+import warnings
 
 import dask
 import dask.array as da
@@ -7,8 +8,10 @@ import numpy as np
 import pandas as pd
 import pytest
 from dask.distributed import Client, LocalCluster
+from scipy import stats
 
 import ocq
+from ocq.scoring import draw
 
 FIGURES = ["n", "estimate", "conf_low", "conf_high"]
 
@@ -215,3 +218,35 @@ def test_uneven_groups_with_empty_cells_match_in_a_table_shorter_than_the_draw(l
     sample = sample[:28_000].assign(b=sample["b"].mask(sample.index % 10 == 0))
     whole = ocq.quantify(reference, sample, method="pat", by="site")
     assert ocq.quantify(reference, chunks(sample, 7001), method="pat", by="site").equals(whole)
+
+
+@pytest.mark.parametrize("freq", ["D", "2D", "6h", "7h", "W"])
+@pytest.mark.parametrize("zone", [None, "Europe/Paris"])
+def test_chunks_give_the_same_periods_or_are_refused(freq, zone, frames):
+    positives, sample = frames(0.4, n=120)
+    reference = ocq.fit(positives)
+    sample["when"] = pd.date_range("2024-03-27 05:10", periods=120, freq="97min", tz=zone)
+    for origin in ("start", "start_day", "end", "end_day", "epoch"):
+        with warnings.catch_warnings(action="ignore"):  # pandas says when it has no use for origin
+            options = {"by": pd.Grouper(key="when", freq=freq, origin=origin), "method": "pat"}
+            whole = ocq.quantify(reference, sample, **options)
+            try:
+                assert ocq.quantify(reference, chunks(sample, 43), **options).equals(whole)
+            except ValueError as error:
+                assert "a stream does not know" in str(error)
+                assert freq != "W" and (origin != "epoch" or freq == "2D")
+
+
+@pytest.mark.parametrize(("method", "gaps"), [("adaptive", 0), ("pat", 0.5)])
+def test_streamed_limits_keep_their_rate_when_the_draw_is_small(method, gaps, monkeypatch, frames):
+    monkeypatch.setattr(draw, "DRAWN_ROWS", 150)
+    monkeypatch.setattr(draw, "DRAWN_PER_GROUP", 150)
+    results = []
+    for seed in range(60):
+        positives, sample = frames(0.4, m=500, n=6000, shift=3, seed=seed)
+        sample["a"] = sample["a"].mask(np.random.default_rng(seed).random(6000) < gaps)
+        results.append(ocq.quantify(positives, chunks(sample, 3500), method=method))
+    table = ocq.tidy(results)
+    assert (table["conf_high"] - table["conf_low"]).median() < 0.3
+    for missed in (table["conf_low"] > 0.4, table["conf_high"] < 0.4):
+        assert stats.binomtest(missed.sum(), 60, 0.025, "greater").pvalue > 0.01

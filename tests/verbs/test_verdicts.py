@@ -1,5 +1,7 @@
 """augment, share_test and diagnose."""
 
+from functools import partial
+
 import numpy as np
 import pytest
 from scipy import stats
@@ -74,3 +76,28 @@ def test_overlap_and_drift_look_alike_and_both_are_named(share, shift, mixture):
     printed = " ".join(repr(diagnosis).split())
     assert "overlap the positives, and every method reads high" in printed
     assert "drifted from the labelled ones, and it reads low" in printed
+
+
+def test_augment_gives_each_class_a_chance(frames):
+    positives, sample = frames(0.3)
+    rows = ocq.augment({"near": positives, "far": positives + 4}, sample)
+    assert rows["chance_near"].equals(ocq.augment(positives, sample)["chance"])
+    assert (rows["chance_far"] > rows["chance_near"]).tolist() == [False] * 120 + [True] * 280
+
+
+@pytest.mark.parametrize(
+    "verb", [ocq.quantify, ocq.augment, ocq.diagnose, partial(ocq.share_test, share=0.9)]
+)
+def test_every_verb_passes_columns_scorer_and_rng_to_fit(verb, frames):
+    positives, sample = frames(0.5, m=100, n=100, shift=1.5)
+    options = {"columns": ["a", "b"], "scorer": ocq.neighbours, "rng": 4}
+
+    def figures(*arguments, **options):
+        return ocq.tidy(verb(*arguments, **options)).filter(["estimate", "chance"])
+
+    found = figures(positives, sample, **options)
+    assert found.equals(figures(ocq.fit(positives, **options), sample))
+    for name in options:
+        assert not found.equals(
+            figures(positives, sample, **options | {name: {"rng": 0}.get(name)})
+        )
