@@ -10,13 +10,19 @@ from ocq.scorers.probes import checked_scores, probe_rows, refuse_batch_dependen
 from ocq.scorers.standardise import MatrixScore, on_tables
 from ocq.types import Floats, ScoreFunction, Scorer, Table
 
+# A smaller lead of one set of probe rows over another could be luck.
+_CLEAR_LEAD = 0.2
+# In standard deviations. Negatives mostly lie about here, well short of the far probes.
+_NEARER_PROBES = (1, 2, 4)
+
 
 def as_scorer(estimator: Any) -> Scorer:
     """Turn a scikit-learn or PyOD detector into a scorer.
 
     Libraries disagree on whether outliers score high or low, so the sign is found by scoring rows
     far outside the positives. A detector is refused when it is fitted if a row's score depends on
-    the rows scored with it, as in PyOD's ECOD and COPOD.
+    the rows scored with it, as in PyOD's ECOD and COPOD, or if it prefers rows that lie a few
+    standard deviations away to the positives themselves, as PyOD's QMCD does on most tables.
 
     Parameters
     ----------
@@ -86,13 +92,28 @@ def _learn(estimator: Any, method: str, positives: Floats) -> MatrixScore:
     raw = partial(_signed, detector, method, 1.0)
     inside, outside = probe_rows(positives)
     refuse_batch_dependence(raw, np.vstack([inside, outside]), name)
-    lead = np.sign(checked_scores(raw, inside)[:, None] - checked_scores(raw, outside)).mean()
-    if abs(lead) < 0.2:
+    own = checked_scores(raw, inside)[:, None]
+
+    def lead(rows: Floats) -> float:
+        """Run from 1, if every positive scores above every one of `rows`, to -1."""
+        return float(np.sign(own - checked_scores(raw, rows)).mean())
+
+    far_lead = lead(outside)
+    if abs(far_lead) < _CLEAR_LEAD:
         raise ValueError(
             f"{name} scores far outliers much as it scores the positives, so the sign of its "
             "scores cannot be told. Standardise its input, or use another detector."
         )
-    return partial(_signed, detector, method, float(np.sign(lead)))
+    sign = float(np.sign(far_lead))
+    step = np.sign(outside - inside) * positives.std(axis=0)
+    for deviations in _NEARER_PROBES:
+        nearer = np.vstack([inside + deviations * step, inside - deviations * step])
+        if sign * lead(nearer) < -_CLEAR_LEAD:
+            raise ValueError(
+                f"{name} scores rows {deviations} standard deviation(s) away as more typical than "
+                "the positives themselves, so it ranks worse than chance. Use another detector."
+            )
+    return partial(_signed, detector, method, sign)
 
 
 def _signed(detector: Any, method: str, sign: float, rows: Floats) -> Floats:

@@ -10,6 +10,8 @@ from ocq.scorers.standardise import MatrixScore, standardised
 from ocq.types import Floats, ScoreFunction, Table
 
 _MOST_POSITIVES = 5_000
+# The solver's default tolerance lets rounding in the input move the solution visibly.
+_TOLERANCE = 1e-6
 
 
 def one_class_svm(
@@ -25,7 +27,8 @@ def one_class_svm(
     positives : table or array
         Rows of the class of interest.
     nu : float
-        About the share of positives left outside the boundary.
+        The largest share of the training positives that may lie outside the boundary. When `nu`
+        is small, new positives fall outside more often than that.
     gamma : float, optional
         The Gaussian kernel's coefficient; by default 1 over the number of columns that vary.
 
@@ -51,12 +54,15 @@ def _learn(nu: float, gamma: float | None, positives: Floats) -> MatrixScore:
     from sklearn.svm import OneClassSVM
 
     gamma = gamma or 1 / max(1, int(np.count_nonzero(positives.any(axis=0))))
-    # The default tolerance lets rounding in the input move the solution visibly.
-    model = OneClassSVM(nu=nu, gamma=gamma, tol=1e-6).fit(evenly_spaced(positives, _MOST_POSITIVES))
+    positives = evenly_spaced(positives, _MOST_POSITIVES)
+    # Below one row's worth, nu leaves the boundary alone and shrinks the scores into the tolerance.
+    model = OneClassSVM(nu=max(nu, 1 / len(positives)), gamma=gamma, tol=_TOLERANCE).fit(positives)
+    # Many rows lie on the boundary itself, and the solver's error would put half of them outside.
+    intercept = float(model.intercept_[0]) + 2 * _TOLERANCE
     vectors = model.support_vectors_
     # With these two extra rows, one matrix product gives -gamma times the squared distances.
     terms = gamma * np.vstack([2 * vectors.T, -np.ones(len(vectors)), -(vectors**2).sum(axis=1)])
-    decide = partial(_decide, terms, model.dual_coef_[0], float(model.intercept_[0]))
+    decide = partial(_decide, terms, model.dual_coef_[0], intercept)
     return partial(in_blocks, decide, width=2 * len(vectors), least=32)
 
 

@@ -39,6 +39,15 @@ def test_the_svm_matches_scikit_learn(tables):
     assert np.allclose(ocq.one_class_svm(tables[0])(tables[1]), expected, atol=1e-5)
 
 
+@pytest.mark.parametrize("nu", [1e-8, 0.001, 0.01, 0.1, 0.5])
+def test_the_svm_leaves_at_most_nu_of_its_positives_outside(nu, mixture):
+    positives, sample = mixture(0.5)
+    score = ocq.one_class_svm(positives, nu=nu)
+    assert nu - 0.06 < np.mean(score(positives) < 0) <= nu
+    assert np.mean(score(sample[:200]) < 0) < nu + 0.2
+    assert (score(sample[200:]) < 0).all()
+
+
 def test_neighbours_match_brute_force(tables):
     positives, rows = standardise(*tables)
     expected = np.sort(cdist(rows, positives), axis=1)[:, :5].mean(axis=1)

@@ -9,6 +9,7 @@ from pyod.models.iforest import IForest
 from pyod.models.knn import KNN
 from pyod.models.lof import LOF
 from pyod.models.pca import PCA
+from pyod.models.qmcd import QMCD
 from sklearn.covariance import EllipticEnvelope
 from sklearn.ensemble import IsolationForest
 from sklearn.mixture import GaussianMixture
@@ -60,7 +61,25 @@ def test_a_detector_that_looks_at_the_batch_is_refused(detector, mixture):
         ocq.as_scorer(detector)(mixture(1, m=3000)[0])
 
 
-def test_so_is_such_a_function(mixture):
+def test_a_detector_that_ranks_worse_than_chance_is_refused(mixture):
+    positives, sample = mixture(0.5, m=100, shift=2)
+    oddness = QMCD().fit(positives).decision_function
+    # It takes very far rows for the typical ones and nearer rows for the odd ones.
+    assert oddness(positives + 20).max() < np.median(oddness(positives))
+    assert np.median(oddness(sample[:200])) < np.median(oddness(sample[200:]))
+    with pytest.raises(ValueError, match="worse than chance"):
+        ocq.as_scorer(QMCD())(positives)
+
+
+@pytest.mark.parametrize("name", ["pendigits", "heart", "ionosphere"])
+def test_it_is_refused_on_bounded_columns_too(name, real_table):
+    table = real_table(name)
+    positives = table[table.pop("label") == ocq.datasets.catalogue()["positive"][name]][:100]
+    with pytest.raises(ValueError, match="worse than chance"):
+        ocq.as_scorer(QMCD())(positives)
+
+
+def test_a_function_that_looks_at_the_batch_is_refused(mixture):
     def centred_on_the_batch(positives):
         return lambda rows: -np.abs(rows - rows.mean(axis=0)).sum(axis=1)
 
