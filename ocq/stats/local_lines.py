@@ -8,6 +8,8 @@ from ocq.types import Floats, Ints
 
 # R gives full weight within this fraction of a kernel's reach, and none beyond the next.
 _NEAR, _FAR = 0.001, 0.999
+# The error of a fitted height, as a share of the range of y, where the rows are most bunched.
+_ROUNDING = 1e-10
 # Kernel weights are made in tiles of this many cells, so that they stay in the processor's cache.
 _TILE = 2**15
 # Up to this many weights (32 MB) are kept between robustness iterations.
@@ -35,13 +37,15 @@ def robust_curve(
 ) -> tuple[Floats, Floats]:
     """Return the smooth at every row, and the robustness weights that gave it."""
     weights, heights = np.ones(len(x)), local_lines(x, y, x[anchors], window)
+    rounding = _ROUNDING * np.ptp(y)
     for remaining in range(iterations, -1, -1):
         fitted = np.interp(x, x[anchors], heights(weights, y[anchors]))
         if not remaining:
             break
         residuals = np.abs(y - fitted)
         cutoff = 6 * np.median(residuals)
-        if cutoff <= 1e-7 * residuals.mean():
+        # Where most lines run through their own point, the typical residual is rounding alone.
+        if cutoff <= max(1e-7 * residuals.mean(), rounding):
             break
         weights = (1 - (np.minimum(residuals, cutoff) / cutoff) ** 2) ** 2
         weights[residuals <= _NEAR * cutoff] = 1

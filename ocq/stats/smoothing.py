@@ -117,8 +117,9 @@ def lowess(
 
     Notes
     -----
-    Checked against R's ``lowess`` to 1e-8, with and without tied `x`. Memory grows in
-    proportion to the number of points.
+    Checked against R's ``lowess`` to 1e-8, with and without tied `x`. There is one exception. With
+    three points to a window, each line runs through its own point, and R may take the rounding
+    errors for outliers; ocq keeps the exact fit. Memory grows in step with the number of points.
 
     References
     ----------

@@ -1,6 +1,8 @@
 """The paired t-test, reported as R reports it."""
 
+import math
 from dataclasses import asdict, dataclass
+from decimal import Decimal
 from typing import Any
 
 import numpy as np
@@ -8,7 +10,7 @@ import pandas as pd
 
 from ocq.checks import check_choice, check_conf_level
 from ocq.stats.pairs import finite_numbers, lined_up
-from ocq.types import Table
+from ocq.types import Floats, Table
 
 # alternative: (statsmodels' name for it, R's words for it)
 _ALTERNATIVES = {
@@ -53,21 +55,20 @@ class PairedTTest:
         return pd.DataFrame([asdict(self)])
 
     def __repr__(self) -> str:
-        p_value = "< 2.2e-16" if self.p_value < 2.2e-16 else f"= {self.p_value:.4g}"
-        estimate = f"{self.estimate:.7g}"
+        p_value = "< 2.2e-16" if self.p_value < 2.2e-16 else f"= {_like_r(self.p_value, digits=4)}"
         return "\n".join(
             [
                 "\tPaired t-test",
                 "",
                 f"data:  {self.x_name} and {self.y_name}",
-                f"t = {self.statistic:.5g}, df = {self.df}, p-value {p_value}",
+                f"t = {_like_r(self.statistic, digits=5)}, df = {self.df}, p-value {p_value}",
                 "alternative hypothesis: true mean difference is "
                 f"{_ALTERNATIVES[self.alternative][1]} 0",
                 f"{100 * self.conf_level:g} percent confidence interval:",
-                " " + _side_by_side(self.conf_low, self.conf_high),
+                " " + _like_r(self.conf_low, self.conf_high),
                 "sample estimates:",
                 "mean difference",
-                f"{estimate:>15}",
+                f"{_like_r(self.estimate):>15}",
                 f"effect size (Cohen's d of the differences): {self.effect_size:.4g}",
             ]
         )
@@ -128,19 +129,18 @@ def paired_t_test(
     side, _ = _ALTERNATIVES[check_choice("alternative", alternative, _ALTERNATIVES)]
     conf_level = check_conf_level(conf_level)
     first, second = lined_up(data, x=x, y=y)
-    x_values, y_values = finite_numbers("x", first), finite_numbers("y", second)
-    if len(x_values) < 2:
+    differences, rounding = _differences(first, second)
+    if len(differences) < 2:
         raise ValueError("x and y hold one pair, and a t-test needs at least two.")
-    # In units of the largest value, squares cannot overflow and rounding has a known size.
-    unit = float(max(np.abs(x_values).max(), np.abs(y_values).max())) or 1.0
-    differences = x_values / unit - y_values / unit
-    if np.ptp(differences) <= 10 * np.finfo(float).eps:
+    if (differences - rounding).max() <= (differences + rounding).min():
         raise ValueError(
-            f"x - y is {x_values[0] - y_values[0]:g} in every pair, so t is undefined. "
+            f"x - y is {differences[rounding.argmin()]:g} in every pair, so t is undefined. "
             "Report that constant difference instead."
         )
 
-    summary = DescrStatsW(differences, ddof=1)
+    # In units of the largest difference, squares cannot overflow.
+    unit = float(np.abs(differences).max())
+    summary = DescrStatsW(differences / unit, ddof=1)
     statistic, p_value, df = summary.ttest_mean(alternative=side)
     low, high = summary.tconfint_mean(1 - conf_level, alternative=side)
     return PairedTTest(
@@ -158,15 +158,33 @@ def paired_t_test(
     )
 
 
+def _differences(x: pd.Series, y: pd.Series) -> tuple[Floats, Floats]:
+    """Return x - y, and how much of each difference may be rounding in the stored values."""
+    x_values, y_values = finite_numbers("x", x), finite_numbers("y", y)
+    if all(pd.api.types.infer_dtype(column) == "integer" for column in (x, y)):
+        # Python's integers neither overflow nor, as floats do past 2**53, lose their last digits.
+        exact = [int(a) - int(b) for a, b in zip(x, y, strict=True)]
+        return np.array(exact, dtype=float), np.zeros(len(x))
+    return x_values - y_values, _precision(x) * np.abs(x_values) + _precision(y) * np.abs(y_values)
+
+
+def _precision(column: pd.Series) -> float:
+    """Return the relative step of the column's floats, or at least a few steps of a double."""
+    stored = column.to_numpy().dtype
+    return max(float(np.finfo(stored).eps) if stored.kind == "f" else 0, 5 * math.ulp(1))
+
+
 def _name(variable: Any, default: str) -> str:
     name = variable if pd.api.types.is_scalar(variable) else getattr(variable, "name", None)
     return default if name is None or name == "" else str(name)
 
 
-def _side_by_side(*numbers: float) -> str:
-    """Format numbers as R does a vector: the same decimals, enough for 7 digits in each."""
-    shortest = [f"{number:.7g}" for number in numbers]
-    if not any("e" in text for text in shortest):
-        decimals = max(len(text.partition(".")[2]) for text in shortest)
-        shortest = [f"{number:.{decimals}f}" for number in numbers]
-    return " ".join(shortest).replace("inf", "Inf")
+def _like_r(*numbers: float, digits: int = 7) -> str:
+    """Format as R does a vector: alike, with `digits` in each, in the shorter of two notations."""
+    rounded = [Decimal(f"{x:.{digits}g}").normalize() for x in numbers if np.isfinite(x)]
+    decimals = max(0, *(-int(number.as_tuple().exponent) for number in rounded))
+    figures = max(len(number.as_tuple().digits) for number in rounded)
+    fixed = [f"{number:.{decimals}f}" for number in numbers]
+    scientific = [f"{number:.{figures - 1}e}" for number in numbers]
+    texts = min(fixed, scientific, key=lambda texts: max(map(len, texts)))
+    return " ".join(texts).replace("inf", "Inf")

@@ -59,6 +59,17 @@ def test_memory_is_a_small_multiple_of_the_input():
     assert peak < 25 * x.nbytes
 
 
+def test_a_three_point_window_runs_through_every_point():
+    x = [0.6095843110121303, -0.3639995593022946, -0.06225559470870442]
+    np.testing.assert_allclose(lowess(x, [0, 0, 1], frac=1).fitted, [0, 1, 0], atol=1e-8)
+    # The farthest of the three has no weight, so there are no outliers for a refit to find.
+    rng = np.random.default_rng(0)
+    for count in rng.integers(3, 12, 100):
+        x, y = np.cumsum(0.1 + rng.random(count)), rng.random(count)
+        first_fit = lowess(x, y, frac=3 / count, iterations=0).fitted
+        np.testing.assert_array_equal(lowess(x, y, frac=3 / count).fitted, first_fit)
+
+
 def test_constant_x_gives_the_mean():
     np.testing.assert_allclose(lowess([2, 2, 2], [1, 2, 6], iterations=0).fitted, 3)
 

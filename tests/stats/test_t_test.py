@@ -51,6 +51,28 @@ def test_units_do_not_matter(unit):
 
 
 @pytest.mark.parametrize(
+    ("base", "dtype"), [(18 * 10**17, "int64"), (10**19, "uint64"), (1e14, float), (1e5, "float32")]
+)
+def test_small_differences_of_large_values_are_kept(base, dtype):
+    x = np.array([base] * 4, dtype)
+    test = paired_t_test(x, x + np.array([1, 4, 7, 11], dtype))
+    assert (test.estimate, test.statistic) == pytest.approx((-5.75, -5.75 / np.sqrt(18.25 / 4)))
+
+
+@pytest.mark.parametrize(
+    ("unit", "interval", "estimate"),
+    [
+        (-45567853, "31902703 112091713", "71997208"),
+        (1e-4, "-2.459886e-04 -7.001142e-05", "-0.000158"),
+        (1e12, "-2.459886e+12 -7.001142e+11", "-1.58e+12"),
+    ],
+)
+def test_prints_large_and_small_numbers_as_r_does(unit, interval, estimate):
+    lines = repr(paired_t_test(*(unit * np.array(x) for x in SLEEP.values()))).splitlines()
+    assert (lines[6].strip(), lines[9].strip()) == (interval, estimate)
+
+
+@pytest.mark.parametrize(
     ("x", "y", "error", "message"),
     [
         ([1, 2, 3], [1, 2], ValueError, "x has 3 values and y has 2"),
@@ -59,6 +81,8 @@ def test_units_do_not_matter(unit):
         (pd.Series([1, None], dtype="Int64"), [1, 2], ValueError, "x has 1 missing"),
         (np.ma.array([1.0, 5.0], mask=[0, 1]), [1, 2], ValueError, "x has 1 missing"),
         ([1.1, 2.1, 1000.1], [1, 2, 1000], ValueError, "0.1 in every pair"),
+        (np.float32([1.3, 27.1, 3.9]) + 0.5, np.float32([1.3, 27.1, 3.9]), ValueError, "every"),
+        (pd.Series([1.1, 2.1, 9.1], dtype="Float32"), [1, 2, 9], ValueError, "0.1 in every pair"),
         ([0, 0], [0, 0], ValueError, "0 in every pair"),
         ([1], [2], ValueError, "at least two"),
         ([], [], ValueError, "x is empty"),
