@@ -5,7 +5,6 @@ Counting fills a sample's gaps from the sample itself. Here a row must be judged
 
 import numpy as np
 
-from ocq.scorers.standardise import learn_scaling
 from ocq.types import Floats
 
 
@@ -13,6 +12,7 @@ def column_means(train: Floats) -> Floats:
     """Return each column's mean, or NaN where it has no value."""
     low = np.fmin.reduce(train)
     # Measured from the lowest value, so that a constant column's mean is that constant exactly.
+    # SimpleImputer's is off by rounding, which a one-class scorer would take for the spread.
     return low + np.nansum(train - low, axis=0) / np.maximum((~np.isnan(train)).sum(axis=0), 1)
 
 
@@ -23,10 +23,11 @@ def filled(rows: Floats, means: Floats) -> Floats:
 
 def standardised_pair(train: Floats, test: Floats) -> tuple[Floats, Floats]:
     """Fill and standardise both by the training rows."""
-    means = column_means(train)
-    train, test = filled(train, means), filled(test, means)
-    scaling = learn_scaling(train)
-    test = scaling(test)
+    from sklearn.impute import SimpleImputer
+    from sklearn.pipeline import make_pipeline
+    from sklearn.preprocessing import StandardScaler
+
+    prepare = make_pipeline(SimpleImputer(keep_empty_features=True), StandardScaler())
     # A column that does not vary in training tells a binary classifier nothing.
-    test[:, scaling.constant] = 0
-    return scaling(train), test
+    varies = np.fmax.reduce(train) > np.fmin.reduce(train)
+    return varies * prepare.fit_transform(train), varies * prepare.transform(test)

@@ -15,10 +15,13 @@ def rejection_threshold(target_scores: Floats, reject: float) -> float:
 
 def best_threshold(target_scores: Floats, outlier_scores: Floats) -> tuple[float, float]:
     """Return the threshold with the highest g-mean on these scores, and that g-mean."""
-    values = np.unique(np.concatenate([target_scores, outlier_scores]))
-    accepted = 1 - np.searchsorted(np.sort(target_scores), values) / len(target_scores)
-    rejected = np.searchsorted(np.sort(outlier_scores), values) / len(outlier_scores)
-    gmeans = np.sqrt(accepted * rejected)
+    from sklearn.metrics import roc_curve
+
+    is_target = np.repeat([1, 0], [len(target_scores), len(outlier_scores)])
+    curve = roc_curve(is_target, np.r_[target_scores, outlier_scores], drop_intermediate=False)
+    # From the lowest score up, without the first point, whose threshold is infinite.
+    let_in, accepted, values = (part[:0:-1] for part in curve)
+    gmeans = np.sqrt(accepted * (1 - let_in))
     best = int(np.argmax(gmeans))
     # Halfway to the next score down, unless rounding would land on that score.
     below, above = values[max(best - 1, 0)], values[best]
