@@ -1,5 +1,6 @@
 """The open-set protocol of dos Reis et al. (2018)."""
 
+import warnings
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
@@ -65,7 +66,8 @@ def evaluate(
         - "hdy": `hdy` on one-class SVM scores, with up to 500 rows of each known class;
         - "bft": `bft`, an oracle that sees each split's true shares, and is labelled as one;
         - your own ``function(positives, sample)`` of rows, which returns a share, an `Estimate`
-          or ``(estimate, low, high)``. See also `on_scores` and `with_negatives`.
+          or ``(estimate, low, high)``. See also `on_scores` and `with_negatives`. If it gives NaN
+          for a sample, the study goes on, and a warning names the trial.
     scorer : scorer, or a list or dict of them, optional
         By default that of `fit`. Given several, each method that takes a scorer is run with each,
         under a name such as "pat + mahalanobis".
@@ -150,7 +152,22 @@ def evaluate(
         for number, seed in enumerate(seeds)
     ]
     results = run_tasks(_run_split, tasks, n_jobs=n_jobs, progress=progress, unit="split")
-    return pd.concat(results, ignore_index=True)
+    trials = pd.concat(results, ignore_index=True)
+    _report_failures(trials)
+    return trials
+
+
+def _report_failures(trials: pd.DataFrame) -> None:
+    failed = trials[trials["estimate"].isna()]
+    if len(failed) == len(trials):
+        raise ValueError("Every estimate is NaN. A method must return a share from 0 to 1.")
+    for name, rows in failed.groupby("method", sort=False):
+        split, sample = rows[["split", "sample"]].iloc[0]
+        warnings.warn(
+            f"The method {name!r} gave NaN for {len(rows)} sample(s), the first being sample "
+            f"{sample} of split {split}. ocq.summarise counts them as failed.",
+            stacklevel=3,
+        )
 
 
 def _run_split(

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import pandas as pd
 
-from ocq.studies.openset.trials import errors, require
+from ocq.studies.openset.trials import answered, errors, require
 
 
 def summarise(trials: pd.DataFrame, *, by: str | Sequence[str] = ()) -> pd.DataFrame:
@@ -27,7 +27,8 @@ def summarise(trials: pd.DataFrame, *, by: str | Sequence[str] = ()) -> pd.DataF
         - `bias`: the mean of estimate minus truth;
         - `relative_error`: the mean of absolute error over truth, where the truth is not 0;
         - `coverage`, `width`: how often the interval held the truth, and its mean width;
-        - `trials`: the number of samples.
+        - `trials`: the number of samples that the figures rest on;
+        - `failed`: the number of further samples that got no estimate, if any method has some.
 
         A cell is empty where it does not apply: `coverage` and `width` for a method that gives no
         interval, `se` for a single split, `sd` for a single sample, and `relative_error` where
@@ -44,9 +45,9 @@ def summarise(trials: pd.DataFrame, *, by: str | Sequence[str] = ()) -> pd.DataF
     keys = list(dict.fromkeys([*([by] if isinstance(by, str) else by), "method"]))
     require(trials, keys)
     trials = trials.reset_index(drop=True)
-    error, truth = errors(trials), trials["truth"]
+    error, truth = errors(answered(trials)).reindex(trials.index), trials["truth"]
     optional = trials.reindex(columns=["conf_low", "conf_high", "split"])
-    low, high = optional["conf_low"], optional["conf_high"]
+    low, high = optional["conf_low"].where(error.notna()), optional["conf_high"]
     measures = pd.DataFrame(
         {
             "error": error,
@@ -64,8 +65,10 @@ def summarise(trials: pd.DataFrame, *, by: str | Sequence[str] = ()) -> pd.DataF
         relative_error=("relative", "mean"),
         coverage=("covered", "mean"),
         width=("width", "mean"),
-        trials=("error", "size"),
+        trials=("error", "count"),
     )
+    if error.isna().any():
+        summary["failed"] = error.isna().groupby(groups, sort=False, observed=True).sum()
     splits = optional["split"].fillna(0).rename(None)
     by_split = measures["absolute"].groupby([*groups, splits], sort=False, observed=True).mean()
     summary.insert(2, "se", by_split.groupby(keys, sort=False, observed=True).sem())

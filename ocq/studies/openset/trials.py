@@ -23,6 +23,12 @@ def require(
             raise ValueError(f"{name} has missing values in {column!r}. Drop or rerun those rows.")
 
 
+def answered(trials: pd.DataFrame) -> pd.DataFrame:
+    """Return the trials that have an estimate. A summary has none to lose."""
+    require(trials, ["method"])
+    return trials.dropna(subset="estimate") if "estimate" in trials else trials
+
+
 def errors(trials: pd.DataFrame) -> pd.Series:
     """Return each trial's estimate minus its truth."""
     require(trials, ["method", "truth", "estimate"])

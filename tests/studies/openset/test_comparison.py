@@ -58,6 +58,45 @@ def test_a_summary_by_split_gives_the_same_table():
     pd.testing.assert_frame_equal(compare(summarise(trials, by="split")), compare(trials))
 
 
+def test_a_tie_spoils_no_other_pair():
+    pat = PAPER.query("method == 'pat'")
+    twin = pat.assign(method="twin", mae=pat["mae"] * 0.1 * 10)
+    table = compare(
+        pd.concat([PAPER, twin, pat.assign(method="worse", mae=pat["mae"] + 1)]), over="dataset"
+    )
+    table = table.set_index(["method_a", "method_b"])
+    np.testing.assert_allclose(table["p_value"]["pat"], [*R_P_VALUES[:2], 1, 0])
+    assert table.loc["pat"].loc[["twin", "worse"], "better"].tolist() == ["neither", "pat"]
+    assert table.notna().all(axis=None)
+
+
+def numbered(seed):
+    trials = equal_methods(np.random.default_rng(seed))
+    return trials.assign(sample=trials.index % 30, unknown=0)
+
+
+def test_stacked_data_sets_are_not_paired_by_split_unasked():
+    first, second = numbered(0), numbered(1)
+    named = pd.concat([first.assign(dataset="x"), second.assign(dataset="y", unknown=3)])
+    for table, message in (
+        (named, "over='dataset'"),
+        (summarise(named, by=["dataset", "split"]), "over='dataset'"),
+        (pd.concat([first, second]), "the column that names them"),
+    ):
+        with pytest.raises(ValueError, match=message):
+            compare(table)
+    sweep = named.drop(columns="dataset")
+    pd.testing.assert_frame_equal(compare(sweep), compare(named, over="split"))
+
+
+def test_a_sample_that_one_method_failed_on_is_left_out_for_both():
+    trials = numbered(0)
+    lost = (trials["split"] == 2) & (trials["sample"] == 7)
+    failed = trials.assign(estimate=trials["estimate"].mask(lost & (trials["method"] == "b")))
+    with pytest.warns(UserWarning, match="of 'b' have no estimate"):
+        pd.testing.assert_frame_equal(compare(failed), compare(trials[~lost]))
+
+
 def test_refuses_what_cannot_be_paired():
     trials, other = (equal_methods(np.random.default_rng(seed)) for seed in (0, 1))
     first = trials.query("method == 'a'")
@@ -67,7 +106,6 @@ def test_refuses_what_cannot_be_paired():
         (trials[1:], "same samples in split 0"),
         (trials.query("method == 'a' or split != 3"), "same samples in split 3"),
         (pd.concat([first, other.query("method == 'b'")]), "same samples"),
-        (pd.concat([first, first.assign(method="twin")]), "'a' and 'twin'"),
     ):
         with pytest.raises(ValueError, match=message):
             compare(table)

@@ -37,6 +37,12 @@ def test_no_interval_is_not_counted_as_a_miss():
     assert summarise(TRIALS).loc[1, ["coverage", "width"]].isna().all()
 
 
+def test_a_trial_with_no_estimate_is_counted_apart():
+    summary = summarise(pd.concat([TRIALS, TRIALS[:1].assign(estimate=np.nan)]))
+    assert summary.pop("failed").tolist() == [1, 0]
+    pd.testing.assert_frame_equal(summary, summarise(TRIALS))
+
+
 def test_groups_by_further_columns():
     summary = summarise(TRIALS, by="split").set_index(["split", "method"])
     assert summary["mae"].to_dict() == pytest.approx({(0, "z"): 0.1, (1, "z"): 0.2, (0, "a"): 0})
@@ -45,7 +51,7 @@ def test_groups_by_further_columns():
 @pytest.mark.parametrize(
     ("trials", "message"),
     [
-        (TRIALS.assign(estimate=[0.1, np.nan, 0.5, 0.9, 0.5]), "missing values in 'estimate'"),
+        (TRIALS.assign(truth=[0.1, np.nan, 0.5, 0.9, 0.5]), "missing values in 'truth'"),
         (TRIALS.drop(columns="truth"), "no column 'truth'"),
         (TRIALS[:0], "no rows"),
     ],
