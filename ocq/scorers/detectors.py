@@ -13,7 +13,7 @@ from ocq.types import Floats, ScoreFunction, Scorer, Table
 # A smaller lead of one set of probe rows over another could be luck.
 _CLEAR_LEAD = 0.2
 # In standard deviations. Negatives mostly lie about here, well short of the far probes.
-_NEARER_PROBES = (1, 2, 4)
+_NEARER_PROBES = (0.5, 1, 2, 4)
 
 
 def as_scorer(estimator: Any) -> Scorer:
@@ -21,13 +21,13 @@ def as_scorer(estimator: Any) -> Scorer:
 
     Libraries disagree on whether outliers score high or low, so the sign is found by scoring rows
     far outside the positives. A detector is refused when it is fitted if a row's score depends on
-    the rows scored with it, as in PyOD's ECOD and COPOD, or if it prefers rows that lie a few
-    standard deviations away to the positives themselves, as PyOD's QMCD does on most tables.
+    the rows scored with it, as in PyOD's ECOD and COPOD, or if it prefers rows that lie some
+    way off to the positives themselves, as PyOD's QMCD does on most tables.
 
     Parameters
     ----------
     estimator : object
-        It needs `fit`, and `score_samples` or `decision_function`. It is copied, never changed,
+        It needs `.fit`, and `.score_samples` or `.decision_function`. It is copied, never changed,
         and an unset `random_state` becomes 0. It sees the columns in their own units: put it in a
         pipeline with `StandardScaler` if it measures distances.
 

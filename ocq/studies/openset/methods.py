@@ -165,6 +165,8 @@ def _answer(result: Any) -> tuple[float, ...]:
             f"A method must return a share, an Estimate or (estimate, low, high), not {result!r}."
         )
     estimate, low, high = map(float, parts)
+    if np.isnan(estimate):
+        return np.nan, np.nan, np.nan
     if not 0 <= estimate <= 1:
         raise ValueError(f"A method gave the estimate {estimate}. Return a share from 0 to 1.")
     if not (low <= high or np.isnan([low, high]).all()):
@@ -173,7 +175,14 @@ def _answer(result: Any) -> tuple[float, ...]:
 
 
 def _answers(results: Iterable[Any]) -> Floats:
-    return np.array([_answer(result) for result in results])
+    answers: list[tuple[float, ...]] = []
+    try:
+        for result in results:
+            answers.append(_answer(result))
+    except Exception as error:
+        error.add_note(f"It was counting sample {len(answers)}.")
+        raise
+    return np.array(answers)
 
 
 def _each_sample(function: Callable[..., Any], split: Split, _: Scorer | None) -> Floats:

@@ -102,9 +102,8 @@ def test_each_level_is_prepared_from_its_own_training_rows():
         is_outlier = table.loc[frames["train"].index, "label"] == "outlier"
         assert given["is_outlier"].tolist() == is_outlier.tolist()
         by_hand = make_pipeline(SimpleImputer(), StandardScaler()).fit(frames["train"])
-        bessel = np.sqrt(1 - 1 / len(frames["train"]))
         for part in ("train", "test"):
-            assert given[part] == pytest.approx(bessel * by_hand.transform(frames[part]))
+            assert given[part] == pytest.approx(by_hand.transform(frames[part]))
 
 
 def test_columns_that_teach_nothing_are_silenced():

@@ -226,6 +226,20 @@ def test_result_is_the_same_in_parallel_and_on_dask(blobs):
         assert sum(client.run(lambda dask_worker: dask_worker.state.executed_count).values()) > 0
 
 
+def test_a_nan_costs_one_trial_and_the_trial_is_named(blobs):
+    def odd_one_out(answer):
+        answers = iter([0.5] * 7 + [answer] + [0.5] * 2)
+        return {"pat": "pat", "mine": lambda *_: next(answers)}
+
+    with pytest.warns(UserWarning, match=r"'mine' gave NaN for 1 sample.*sample 2 of split 1"):
+        trials = run(blobs, "label", methods=odd_one_out(np.nan))
+    assert summarise(trials)[["trials", "failed"]].to_numpy().tolist() == [[10, 0], [9, 1]]
+    assert len(ocq.plot_diagonal(trials).collections[1].get_offsets()) == 9
+    assert len(ocq.plot_error_by_share(trials).collections[1].get_offsets()) == 9
+    with pytest.raises(ValueError, match=r"(?s)counting sample 2.*'mine', on split 1"):
+        run(blobs, "label", methods=odd_one_out(37))
+
+
 def test_progress_bar_counts_splits(blobs, capsys):
     run(blobs, "label", progress=True)
     assert "0/2" in capsys.readouterr().err
