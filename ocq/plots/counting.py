@@ -18,6 +18,8 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 _SHARE = "Share of positives (%)"
+# In square points. Sixty nights of this size just fit side by side.
+_LARGEST_DOT = 45
 
 
 def plot_diagnosis(diagnosis: Diagnosis, *, ax: Axes | None = None) -> Axes:
@@ -75,6 +77,8 @@ def plot_share(
 ) -> Axes:
     """Plot each group's share and interval, with a LOWESS trend if the groups are times or numbers.
 
+    A dot's area shows the number of rows in its group, and the trend gives each group that much
+    weight, so a short last week cannot bend it as a full one would.
     Groups with a missing key have no place on such an axis; a note on the plot counts them.
 
     Parameters
@@ -114,6 +118,8 @@ def plot_share(
     ordered = times.dtype.kind in "Mfiu"
     places, names = (times, None) if ordered else pd.factorize(times, use_na_sentinel=False)
     table = (100 * shares[["estimate", "conf_low", "conf_high"]]).assign(place=places)
+    sizes = shares["n"] if "n" in shares else pd.Series(1, shares.index)
+    table["area"] = _LARGEST_DOT * sizes.clip(lower=1) / max(1, sizes.max())
     series = (
         [(None, table)]
         if hue is None
@@ -127,7 +133,11 @@ def plot_share(
         else:
             margins = [part["estimate"] - part["conf_low"], part["conf_high"] - part["estimate"]]
             nudged = part["place"] + 0.5 * ((at + 0.5) / len(series) - 0.5)
-            ax.errorbar(nudged, part["estimate"], margins, fmt="o", color=colour, label=label)
+            ax.errorbar(nudged, part["estimate"], margins, fmt=".", color=colour, label=label)
+            ax.scatter(nudged, part["estimate"], part["area"], color=colour, linewidths=0)
+    if sizes.nunique() > 1:
+        note = f"Dot area: {sizes.min():,} to {sizes.max():,} rows"
+        ax.set_title(note, loc="left", size=9, color=GUIDE)
     if names is not None:
         ax.set_xticks(range(len(names)), [plain(name) for name in names])
     elif times.dtype.kind == "M":
@@ -171,14 +181,13 @@ def _draw_over_time(
 ) -> None:
     place = part["place"]
     band, trend = ("interval", "LOWESS trend") if explain else (None, None)
-    ax.plot(place, part["estimate"], "o", color=colour, markersize=3.5, label=label)
+    ax.plot(place, part["estimate"], "o", color=colour, markersize=2, label=label)
     ax.fill_between(
         place, part["conf_low"], part["conf_high"], color=colour, alpha=0.2, linewidth=0, label=band
     )
+    ax.scatter(place, part["estimate"], part["area"], color=colour, linewidths=0)
     if frac is not None and len(part) > 3:
         elapsed = (place - place.iloc[0]) / (place.iloc[-1] - place.iloc[0])
         # No robustness passes: they would treat a real peak as an outlier.
-        smooth = lowess(
-            elapsed.to_numpy(float), part["estimate"].to_numpy(), frac=frac, iterations=0
-        )
+        smooth = lowess(elapsed, part["estimate"], frac=frac, iterations=0, weights=part["area"])
         ax.plot(place, np.clip(smooth.fitted, 0, 100), color=colour, label=trend)

@@ -3,17 +3,16 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from itertools import cycle
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
 
 from ocq.checks import check_choice
-from ocq.plots.style import GUIDE, axes_for, colours, plain
+from ocq.plots.style import GUIDE, axes_for, colours, looks, plain
 from ocq.stats import lowess
 from ocq.studies.openset.summary import summarise
-from ocq.studies.openset.trials import absolute_errors, is_summary, require
+from ocq.studies.openset.trials import absolute_errors, answered, is_summary, require
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -46,7 +45,8 @@ def plot_diagonal(trials: pd.DataFrame, *, ax: Axes | None = None) -> Axes:
     """
     import seaborn as sns
 
-    require(trials, ["method", "truth", "estimate"])
+    trials = answered(trials)
+    require(trials, ["truth", "estimate"])
     ax = axes_for(ax)
     ax.plot([0, 100], [0, 100], color=GUIDE, linewidth=1, zorder=3)
     for rows, style in _by_method(trials):
@@ -82,7 +82,8 @@ def plot_error_by_share(trials: pd.DataFrame, *, frac: float = 0.3, ax: Axes | N
     """
     import seaborn as sns
 
-    require(trials, ["method", "truth"])
+    trials = answered(trials)
+    require(trials, ["truth"])
     points = trials.assign(error=100 * absolute_errors(trials), share=100 * trials["truth"])
     trends = [
         (lowess("share", "error", data=rows, frac=frac, iterations=0), style)
@@ -218,10 +219,10 @@ def plot_differences(comparison: pd.DataFrame, *, ax: Axes | None = None) -> Axe
 
 
 def _by_method(table: pd.DataFrame) -> Iterator[tuple[pd.DataFrame, dict[str, Any]]]:
-    """Yield each method's rows, with a colour and a marker so that colour is never the only cue."""
-    groups = table.groupby("method", sort=False, observed=True)
-    for (name, rows), colour, marker in zip(groups, colours(len(groups)), cycle("os^DvPX")):
-        yield rows, {"label": plain(name), "color": colour, "marker": marker}
+    """Yield each method's rows, with its label, colour and marker."""
+    styles = looks(table["method"].unique())
+    for name, rows in table.groupby("method", sort=False, observed=True):
+        yield rows, {"label": plain(name), **styles[name]}
 
 
 def _error_curves(table: pd.DataFrame, column: str, ax: Axes | None) -> Axes:

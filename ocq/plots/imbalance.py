@@ -8,16 +8,13 @@ from typing import TYPE_CHECKING
 import pandas as pd
 
 from ocq.checks import check_conf_level
-from ocq.plots.style import GUIDE, axes_for, colours, plain
+from ocq.plots.style import GUIDE, axes_for, looks, plain
 from ocq.studies.imbalance.rules import crossover_of
 from ocq.studies.imbalance.trends import FRAC, KINDS, smooth
 from ocq.studies.imbalance.turning_points import Crossover
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
-
-
-_MARKERS = "os^Dv<>Ph"
 
 
 def plot_imbalance(
@@ -64,11 +61,9 @@ def plot_imbalance(
     trends = smooth(sweep, frac)
     folds = sweep["fold"].nunique()
     ax = axes_for(ax)
-    for index, (name, colour) in enumerate(
-        zip(trends.kinds, colours(len(trends.kinds)), strict=True)
-    ):
-        rows = sweep[sweep["classifier"] == name]
-        look = {"color": colour, "marker": _MARKERS[index % len(_MARKERS)]}
+    styles = looks(trends.kinds)
+    for name in trends.kinds:
+        rows, look = sweep[sweep["classifier"] == name], styles[name]
         ax.scatter(rows["ratio"], rows["gmean"], s=9, alpha=0.5 / folds**0.4, linewidths=0, **look)
         ax.plot(
             trends.ratios,

@@ -33,10 +33,10 @@ def anchor_rows(x: Floats, delta: float) -> Ints:
 
 
 def robust_curve(
-    x: Floats, y: Floats, anchors: Ints, window: int, iterations: int
+    x: Floats, y: Floats, prior: Floats, anchors: Ints, window: int, iterations: int
 ) -> tuple[Floats, Floats]:
-    """Return the smooth at every row, and the robustness weights that gave it."""
-    weights, heights = np.ones(len(x)), local_lines(x, y, x[anchors], window)
+    """Return the smooth at every row, and its weights: `prior` times those for robustness."""
+    weights, heights = prior, local_lines(x, y, x[anchors], window)
     rounding = _ROUNDING * np.ptp(y)
     for remaining in range(iterations, -1, -1):
         fitted = np.interp(x, x[anchors], heights(weights, y[anchors]))
@@ -50,6 +50,7 @@ def robust_curve(
         weights = (1 - (np.minimum(residuals, cutoff) / cutoff) ** 2) ** 2
         weights[residuals <= _NEAR * cutoff] = 1
         weights[residuals > _FAR * cutoff] = 0
+        weights *= prior
     return fitted, weights
 
 

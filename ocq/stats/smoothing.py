@@ -80,6 +80,7 @@ def lowess(
     frac: float = 2 / 3,
     iterations: int = 3,
     delta: float | None = None,
+    weights: Any = None,
     conf_level: float | None = None,
     groups: Any = None,
     resamples: int = 200,
@@ -99,6 +100,9 @@ def lowess(
         How many times to refit with less weight on outlying `y`. Use 0 to follow the mean.
     delta : float, optional
         Interpolate between points closer than this. By default 1% of the range of `x`.
+    weights : array, Series or column name, optional
+        How much each point counts, such as the number of rows behind it. A window holds the same
+        points whatever their weights.
     conf_level : float, optional
         Give a level, such as 0.95, to get a pointwise bootstrap band. The band shows how much
         the curve would vary with new data; it does not allow for the bias of smoothing.
@@ -138,22 +142,25 @@ def lowess(
     resamples = check_count("resamples", resamples, 20)
     if conf_level is not None:
         conf_level = check_conf_level(conf_level)
-    columns = lined_up(data, x=x, y=y, **({} if groups is None else {"groups": groups}))
-    x, y = finite_numbers("x", columns[0]), finite_numbers("y", columns[1])
+    optional = {"weights": weights, "groups": groups}
+    given = {"x": x, "y": y} | {name: v for name, v in optional.items() if v is not None}
+    columns = dict(zip(given, lined_up(data, **given), strict=True))
+    x, y = finite_numbers("x", columns["x"]), finite_numbers("y", columns["y"])
     if len(x) < 2:
         raise ValueError("x and y hold one point, and a trend needs at least two.")
     order = np.argsort(x, kind="stable")
     x, y = x[order], y[order]
+    prior = np.ones(len(x)) if weights is None else _positive_weights(columns["weights"])[order]
     delta = check_number("delta", 0.01 * (x[-1] - x[0]) if delta is None else delta, 0, np.inf)
 
     anchors = anchor_rows(x, delta)
-    fitted, _ = robust_curve(x, y, anchors, _window(len(x), frac), iterations)
+    fitted, _ = robust_curve(x, y, prior, anchors, _window(len(x), frac), iterations)
     if conf_level is None:
         return Lowess(x, y, fitted, frac, iterations, delta)
 
-    units = np.arange(len(x)) if groups is None else _group_codes(columns[2])[order]
+    units = np.arange(len(x)) if groups is None else _group_codes(columns["groups"])[order]
     curves = [
-        _curve_at(x[anchors], x[rows], y[rows], frac, iterations, delta)
+        _curve_at(x[anchors], x[rows], y[rows], prior[rows], frac, iterations, delta)
         for rows in _resampled_rows(units, resamples, np.random.default_rng(rng))
     ]
     limits = np.quantile(curves, [(1 - conf_level) / 2, (1 + conf_level) / 2], axis=0)
@@ -163,6 +170,13 @@ def lowess(
 
 def _window(count: int, frac: float) -> int:
     return max(2, int(frac * count + 1e-7))
+
+
+def _positive_weights(column: pd.Series) -> Floats:
+    weights = finite_numbers("weights", column)
+    if weights.min() <= 0:
+        raise ValueError(f"weights must be above 0, not {weights.min():g}. Drop such points.")
+    return weights
 
 
 def _group_codes(groups: pd.Series) -> Ints:
@@ -183,9 +197,9 @@ def _resampled_rows(units: Ints, resamples: int, rng: np.random.Generator) -> It
 
 
 def _curve_at(
-    at: Floats, x: Floats, y: Floats, frac: float, iterations: int, delta: float
+    at: Floats, x: Floats, y: Floats, prior: Floats, frac: float, iterations: int, delta: float
 ) -> Floats:
     """Return a resample's curve at `at`, which may reach past the resample's own ends."""
     window = _window(len(x), frac)
-    fitted, weights = robust_curve(x, y, anchor_rows(x, delta), window, iterations)
+    fitted, weights = robust_curve(x, y, prior, anchor_rows(x, delta), window, iterations)
     return local_lines(x, y, at, window)(weights, np.interp(at, x, fitted))

@@ -21,6 +21,17 @@ def test_the_trend_is_lowess_and_a_missing_time_is_counted():
     assert ax.get_title("right") == "Not shown: 1 with no day"
 
 
+def test_a_small_group_gets_a_small_dot_and_little_say_in_the_trend():
+    table = shares(week=range(12))
+    table.loc[11, ["n", "estimate", "conf_high"]] = 1, 1.0, 1.0
+    ax = ocq.plot_share(table, frac=0.8)
+    areas = ax.collections[-1].get_sizes()
+    assert np.allclose(areas / areas[0], table["n"] / 100)
+    assert ax.get_title("left") == "Dot area: 1 to 100 rows"
+    # The full weeks lie on a line that ends at 70%.
+    assert ax.lines[-1].get_ydata()[-1] == pytest.approx(70, abs=0.5)
+
+
 def test_users_names_are_not_read_as_formulas():
     names = [r"$\nonsense$", "_<b>$5 to $9"]
     ax = ocq.plot_share(shares(**{"$a^$": np.repeat(names, 2), "$b^$": names * 2}))

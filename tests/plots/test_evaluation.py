@@ -36,6 +36,30 @@ def test_draws_on_the_given_axes_and_leaves_settings_and_names_alone(name, trial
     assert plt.get_fignums() == [figure.number]
 
 
+def test_a_method_keeps_its_colour_whatever_its_company():
+    def colours(*names):
+        table = pd.DataFrame({"method": names, "truth": 0.5, "estimate": 0.4})
+        dots = plots.plot_diagonal(table).collections
+        return {each.get_label(): tuple(each.get_facecolor()[0]) for each in dots}
+
+    built_in = [
+        "adaptive",
+        "pat",
+        "odin",
+        "pat_odin",
+        "ocsvm_cc",
+        "cc",
+        "acc",
+        "hdy",
+        "bft (oracle)",
+    ]
+    together = colours(*built_in)
+    assert len(set(together.values())) == len(built_in)
+    assert colours("odin", "cc", "pat").items() <= together.items()
+    assert colours("mine", "pat")["mine"] == colours("odin", "mine")["mine"]
+    assert len(set(colours(*"abcdefgh", "pat", "odin").values())) == 10
+
+
 def test_diagonal_shows_each_trial_in_percent(trials):
     points = np.vstack([dots.get_offsets() for dots in plots.plot_diagonal(trials).collections])
     np.testing.assert_allclose(points, 100 * trials[["truth", "estimate"]])

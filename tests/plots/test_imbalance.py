@@ -1,6 +1,9 @@
 import matplotlib.pyplot as plt
 import numpy as np
+import pandas as pd
 import pytest
+from matplotlib.colors import to_rgb
+from scipy.spatial.distance import pdist
 
 import ocq
 
@@ -31,6 +34,13 @@ def test_draws_the_points_their_trend_and_the_crossover(sweep):
     assert np.array_equal(ax.collections[1].get_offsets(), tree[["ratio", "gmean"]])
     assert marker.get_xdata()[0] == ocq.crossover(sweep).estimate
     assert legend(ax)[-1] == "95% interval"
+
+
+def test_the_default_classifiers_have_colours_that_can_be_told_apart(sweep):
+    tree = sweep[sweep["classifier"] == "tree"]
+    seven = pd.concat(tree.assign(classifier=name) for name in ocq.DEFAULT_CLASSIFIERS)
+    colours = [to_rgb(line.get_color()) for line in ocq.plot_imbalance(seven).lines]
+    assert len(colours) == 7 and pdist(colours).min() > 0.3
 
 
 def test_names_are_shown_as_typed(sweep):

@@ -70,6 +70,23 @@ def test_a_three_point_window_runs_through_every_point():
         np.testing.assert_array_equal(lowess(x, y, frac=3 / count).fitted, first_fit)
 
 
+def test_weights_give_weighted_least_squares_in_each_window():
+    x, y = noisy_wave(30)
+    weights = np.random.default_rng(1).integers(1, 50, 30)
+    expected = []
+    for at in np.sort(x):
+        kernel = (1 - np.minimum(abs(x - at) / np.sort(abs(x - at))[14], 1) ** 3) ** 3
+        expected.append(np.polyfit(x - at, y, 1, w=np.sqrt(kernel * weights))[1])
+    options = {"frac": 0.5, "delta": 0, "weights": weights}
+    np.testing.assert_allclose(lowess(x, y, iterations=0, **options).fitted, expected, atol=1e-5)
+    # Refitting keeps the weights, so points that hardly count cannot pull the curve.
+    light = np.arange(30) % 3 == 0
+    trend = lowess(x, x + light + 0.5 * y, weights=np.where(light, 1e-9, 1), frac=1, iterations=1)
+    assert np.mean(trend.fitted - lowess(x, x + 0.5 * y, frac=1).fitted) == pytest.approx(
+        0, abs=0.1
+    )
+
+
 def test_constant_x_gives_the_mean():
     np.testing.assert_allclose(lowess([2, 2, 2], [1, 2, 6], iterations=0).fitted, 3)
 
@@ -118,6 +135,7 @@ def test_table_has_the_band_only_on_request():
         ([1, 2], {}, "x has 2 values and y has 3"),
         ([1, np.nan, 3], {}, "x has 1 missing"),
         ([1, 2, 3], {"frac": 0}, "frac must lie"),
+        ([1, 2, 3], {"weights": [1, 0, 1]}, "weights must be above 0"),
         ([1, 2, 3], {"delta": -1}, "delta must lie"),
         ([1, 2, 3], {"iterations": -1}, "iterations must be at least 0"),
         ([1, 2, 3], {"conf_level": 0.9, "groups": [1, 1, 1]}, "one group"),
