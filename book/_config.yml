@@ -14,13 +14,17 @@ sphinx:
     - sphinx.ext.autodoc
     - sphinx.ext.autosummary
     - sphinx.ext.napoleon
+  local_extensions:
+    api_links: _ext
   config:
     autosummary_generate: true
     autodoc_preserve_defaults: true
     autodoc_typehints: none
+    copybutton_exclude: .linenos, .gp, .go  # line numbers, prompts and output
     default_role: code
     napoleon_custom_sections: [[Attributes, params_style]]
     napoleon_use_rtype: false
+    smartquotes: false  # a quoted option must survive being pasted into code
     templates_path: [_templates]
     suppress_warnings: [etoc.toctree]
     html_theme_options:
