@@ -1,24 +1,30 @@
-"""A one-sided test on the share."""
+"""A test of the share against a stated value."""
 
 from dataclasses import dataclass
 from typing import Any, overload
 
-import numpy as np
 import pandas as pd
 
-from ocq.checks import check_conf_level, check_flag, check_number
+from ocq.checks import check_choice, check_conf_level, check_flag, check_number
 from ocq.methods.adaptive.method import adaptive_method
 from ocq.methods.counts import count
-from ocq.methods.shares import Shares
+from ocq.methods.significance import ALTERNATIVES, LEAST_P, limits_for, p_values
 from ocq.results import report, sizes_line
 from ocq.rows.keys import key_specs
 from ocq.scoring.reference import Reference
 from ocq.scoring.sample import read_samples
-from ocq.types import Flags, Floats, Scorer, Seed, Table
+from ocq.types import Scorer, Seed, Table
 from ocq.verbs.arguments import Columns, as_reference, keyed
 
-_LEAST_P = 1e-12
-_HALVINGS = 20  # of its logarithm, which gives a p-value to four digits
+_LIKE = "The test assumes that the sample's positives are like the labelled ones"
+_THIN = (
+    "negatives thin out among the highest scores: any that look just like positives count as such"
+)
+_ASSUMPTIONS = {
+    "less": f"{_LIKE}.",
+    "greater": f"{_LIKE}, and that {_THIN}.",
+    "two-sided": f"{_LIKE}. A finding that the share is higher also assumes that {_THIN}.",
+}
 
 
 @dataclass(frozen=True, repr=False)
@@ -29,15 +35,18 @@ class ShareTest:
     ----------
     share : float
         The stated value.
+    alternative : str
+        What a small p-value shows: "less", "greater" or "two-sided".
     estimate : float
         The estimated share.
     p_value : float
-        From 1e-12 up. A value above 0.5 is given as 1.
+        From 1e-12 up. A one-sided value above 0.5 is given as 1.
     conf_low, conf_high : float
-        0, and the one-sided upper limit at `conf_level`.
+        The limits at `conf_level`. A one-sided test has one limit, and 0 or 1 for the other.
     """
 
     share: float
+    alternative: str
     estimate: float
     p_value: float
     conf_low: float
@@ -54,16 +63,26 @@ class ShareTest:
         return pd.DataFrame({name: [getattr(self, name)] for name in names})
 
     def __repr__(self) -> str:
-        p_value = f"< {_LEAST_P:g}" if self.p_value <= _LEAST_P else f"= {self.p_value:.2g}"
+        p_value = f"< {LEAST_P:g}" if self.p_value <= LEAST_P else f"= {self.p_value:.2g}"
         scope = "the population" if self.population else "this sample"
+        limits = {
+            "less": f"upper limit:  {self.conf_high:.3f}",
+            "greater": f"lower limit:  {self.conf_low:.3f}",
+            "two-sided": f"interval:  {self.conf_low:.3f} {self.conf_high:.3f}",
+        }
+        claim = f"{ALTERNATIVES[self.alternative]} {self.share:g}"
         lines = [
             sizes_line(self.n, self.n_positives),
             f"estimated share = {self.estimate:.3f}, p-value {p_value}",
-            f"alternative hypothesis: the share in {scope} is below {self.share:g}",
-            f"{100 * self.conf_level:g} percent upper limit:  {self.conf_high:.3f}",
+            f"alternative hypothesis: the share in {scope} is {claim}",
+            f"{100 * self.conf_level:g} percent {limits[self.alternative]}",
         ]
-        assumption = "The test assumes that the sample's positives are like the labelled ones."
-        return report("One-sided test of a share", lines, (assumption, *self.notes))
+        remarks = [_ASSUMPTIONS[self.alternative]]
+        if self.alternative == "less" and self.p_value > 1 - self.conf_level:
+            advice = ' To show that, pass alternative="greater".' * (self.share < 1)
+            remarks.append(f"This does not show that the share reaches {self.share:g}.{advice}")
+        sides = "Two" if self.alternative == "two-sided" else "One"
+        return report(f"{sides}-sided test of a share", lines, (*remarks, *self.notes))
 
 
 @overload
@@ -79,6 +98,7 @@ def share_test(  # type: ignore[misc]
     sample: Table,
     share: float,
     *,
+    alternative: str = "less",
     by: Any = None,
     conf_level: float = 0.95,
     population: bool = False,
@@ -86,11 +106,10 @@ def share_test(  # type: ignore[misc]
     scorer: Scorer | None = None,
     rng: Seed = 0,
 ) -> ShareTest | pd.DataFrame:
-    """Test whether the positives' share is below a stated value.
+    """Test whether the positives' share is below, above or other than a stated value.
 
-    The p-value is the least error rate at which the default method's upper limit falls below
-    `share`, so it holds whatever the negatives are. A large one does not show that the share is
-    high: negatives that look like positives cannot be seen.
+    The p-value is the least error rate at which the default method's limit excludes `share`. A
+    large one shows nothing: to accept a batch as at least 98% good, ask for "greater".
 
     Parameters
     ----------
@@ -100,10 +119,15 @@ def share_test(  # type: ignore[misc]
         The mixed rows.
     share : float
         The stated value. With 1, the question is whether the sample holds anything else.
+    alternative : {"less", "greater", "two-sided"}
+        What a small p-value shows. "less" rests on the upper limit, and holds whatever the
+        negatives are. "greater" rests on the lower limit, and so assumes that negatives thin out
+        among the highest scores: any that look just like positives cannot be seen. "two-sided"
+        doubles the smaller of the two p-values, and assumes what that side does.
     by : column name, pd.Grouper, array, or a list of them
         Test the share within each group, as in `quantify`.
     conf_level : float
-        The level of the one-sided upper limit.
+        The level of the limit or, for a two-sided test, of the interval.
     population : bool
         Test the share in the population that the sample was drawn from.
     columns, scorer : optional
@@ -122,10 +146,13 @@ def share_test(  # type: ignore[misc]
     >>> import numpy as np, ocq
     >>> rng = np.random.default_rng(0)
     >>> batch = np.r_[rng.normal(size=(180, 3)), rng.normal(5, size=(20, 3))]
-    >>> ocq.share_test(rng.normal(size=(500, 3)), batch, 1).p_value < 0.001
+    >>> good = ocq.fit(rng.normal(size=(500, 3)))
+    >>> ocq.share_test(good, batch, 1).p_value < 0.001
+    True
+    >>> ocq.share_test(good, batch, 0.75, alternative="greater").p_value < 0.05
     True
     """
-    share = check_number("share", share, 0, 1, ends="(]")
+    share = check_stated_share("share", share, alternative)
     conf_level, population = check_conf_level(conf_level), check_flag("population", population)
     method, keys = adaptive_method(), key_specs(by)
     fitted = as_reference(reference, keys, columns, scorer, rng)
@@ -134,20 +161,22 @@ def share_test(  # type: ignore[misc]
     scores = method.score(fitted, rows)
     counts = count(rows, scores, method.cuts(scores.labelled), population=population)
     shares = method.estimate(counts)
+    low, high = limits_for(shares, alternative, 1 - conf_level)
     table = pd.DataFrame(
         {
             "n": counts.n,
             "share": share,
             "estimate": shares.estimate,
-            "p_value": _p_values(shares, share),
-            "conf_low": 0.0,
-            "conf_high": shares.limits(1 - conf_level)[1],
+            "p_value": p_values(shares, share, alternative),
+            "conf_low": low,
+            "conf_high": high,
         }
     )
     if keys:
         return keyed(rows.keys, table, counts.notes)
     return ShareTest(
         **table.to_dict("records")[0],
+        alternative=alternative,
         conf_level=conf_level,
         n_positives=counts.m,
         population=population,
@@ -155,15 +184,8 @@ def share_test(  # type: ignore[misc]
     )
 
 
-def _p_values(shares: Shares, share: float) -> Floats:
-    """Return the least error rate at which each group's upper limit is below `share`."""
-
-    def rejects(tail: Floats) -> Flags:
-        return shares.limits(tail)[1] < share
-
-    low, high = (np.full(len(shares.estimate), end) for end in (_LEAST_P, 0.5))
-    always, never = rejects(low), ~rejects(high)
-    for _ in range(_HALVINGS):
-        middle = np.sqrt(low * high)
-        low, high = np.where(rejects(middle), (low, middle), (middle, high))
-    return np.select([never, always], [1.0, _LEAST_P], high)
+def check_stated_share(name: str, share: Any, alternative: str) -> float:
+    """Return the stated share, if the alternative could be true of it."""
+    check_choice("alternative", alternative, ALTERNATIVES)
+    ends = {"less": "(]", "greater": "[)"}.get(alternative, "[]")
+    return check_number(name, share, 0, 1, ends=ends)
