@@ -9,6 +9,9 @@ from ocq.rows.record import Rows
 from ocq.scoring.scores import Scores
 from ocq.types import Floats, Ints
 
+# The rows above each of these quantiles of the labelled scores might be the sample's positives.
+_LIKELY_POSITIVES = (0, 0.05, 0.25, 0.5)
+
 
 @dataclass(frozen=True, eq=False)
 class Counts:
@@ -18,7 +21,7 @@ class Counts:
     kept: Ints  # of them, by cut
     n: Ints
     passed: Floats  # by group and cut
-    known: Ints  # rows that are themselves labelled positives
+    known: Floats  # the weight of the rows that are themselves labelled positives
 
     # Design effects: the number of rows that carry the information of one.
     labelled_effect: float
@@ -48,8 +51,10 @@ def count(rows: Rows, scores: Scores, cuts: Floats, *, population: bool = False)
 
     # A stream counts the fixed scores of complete rows exactly. The rest come from its draw.
     filled = rows.gaps > 0
-    undrawn = rows.total(rows.weights * (rows.weights - 1) * (filled | scores.learnt)) / rows.sizes
-    thinning = 1 + undrawn * scores.learnt
+    stood_for = np.maximum(rows.weights - rows.own_weights, 0)
+    undrawn = rows.total(rows.weights * stood_for * (filled | scores.learnt)) / rows.sizes
+    uneven, uneven_in_draw = weight_effects(rows, scores)
+    thinning = uneven + undrawn * scores.learnt
     # Each filled row is to some degree a draw from the others.
     borrowed = rows.total(rows.weights * filled)
     borrowed = np.minimum(1, borrowed / np.maximum(1, rows.sizes - borrowed))
@@ -61,10 +66,30 @@ def count(rows: Rows, scores: Scores, cuts: Floats, *, population: bool = False)
         known=rows.known,
         labelled_effect=scores.labelled_effect,
         sample_effect=scores.sample_effect * thinning,
-        unseen=undrawn / thinning + borrowed + population,
+        unseen=undrawn / thinning + borrowed + population * uneven_in_draw / uneven,
         learnt=scores.learnt,
         notes=rows.notes + scores.notes,
     )
+
+
+def weight_effects(rows: Rows, scores: Scores) -> tuple[Floats, Floats]:
+    """Return each group's design effect of uneven weights: on its count, and on its being drawn.
+
+    Kish's effect, over all rows, is too small where one class holds the heavy rows. A count's noise
+    comes from the positives, and that of drawing the sample from both classes. Which rows those are
+    is not known, so each effect is the greatest over several guesses.
+    """
+    if (rows.own_weights == 1).all():
+        return np.ones(len(rows.sizes)), np.ones(len(rows.sizes))
+    edges = np.quantile(scores.labelled, _LIKELY_POSITIVES, method="lower")
+    bins, width = edges.searchsorted(scores.sample, side="right"), len(edges) + 1
+    squares = replace(rows, weights=rows.weights * rows.own_weights).tabulate(bins, width)
+    sums = rows.tabulate(bins, width) + 1e-300
+    from_top, from_bottom = (
+        (squares[:, ::way].cumsum(axis=1) / sums[:, ::way].cumsum(axis=1)).max(axis=1)
+        for way in (-1, 1)
+    )
+    return from_top, np.maximum(from_top, from_bottom)
 
 
 def count_batch(
@@ -77,7 +102,7 @@ def count_batch(
         kept=count_passing(labelled[None], cuts)[0],
         n=np.full(groups, n),
         passed=count_passing(samples, cuts).astype(float),
-        known=np.zeros(groups, int),
+        known=np.zeros(groups),
         labelled_effect=effect,
         sample_effect=np.full(groups, effect),
         unseen=np.full(groups, float(population)),

@@ -46,7 +46,7 @@ def refuse_keys_for_streams(specs: list[Any]) -> None:
 
 def read_keys(specs: list[Any], frame: pd.DataFrame, sample: Table) -> pd.DataFrame:
     """Return each row's keys."""
-    columns = [_key(spec, frame, sample).reset_index(drop=True) for spec in specs]
+    columns = [read_key(spec, frame, sample).reset_index(drop=True) for spec in specs]
     names = ["group" if column.name is None else column.name for column in columns]
     for name in names:
         if name in RESULT_COLUMNS or names.count(name) > 1:
@@ -87,16 +87,17 @@ def _levels(column: pd.Series) -> tuple[Ints, pd.Index]:
     return level, values
 
 
-def _key(spec: Any, frame: pd.DataFrame, sample: Table) -> pd.Series:
+def read_key(spec: Any, frame: pd.DataFrame, sample: Table, name: str = "by") -> pd.Series:
+    """Return a value for each row. `name` is the argument that `spec` came in."""
     if isinstance(spec, pd.Grouper):
         if spec.key is None:
             column = frame.index.get_level_values(spec.level or 0).to_series()
         else:
-            column = _key(spec.key, frame, sample)
+            column = read_key(spec.key, frame, sample)
         return column if spec.freq is None else periods_of(spec, column)
     if pd.api.types.is_list_like(spec):
         if len(spec) != len(frame):
-            raise ValueError(f"by has {len(spec)} entries, but sample has {len(frame)} rows.")
+            raise ValueError(f"{name} has {len(spec)} entries, but sample has {len(frame)} rows.")
         return row_values(spec, sample)
     if spec in frame.index.names and spec not in frame.columns:
         return frame.index.get_level_values(spec).to_series()

@@ -16,22 +16,38 @@ from ocq.rows.lookup import find_column
 from ocq.rows.record import NO_KEYS, NO_UNIT, Rows
 from ocq.rows.schema import Schema, leave_out
 from ocq.rows.values import texts_of
+from ocq.rows.weights import column_behind, read_weights, refuse_bad_weights
 from ocq.types import Floats, Ints, Table
+
+_AS_KEY = "a key in by, so no group's positives would be like the labelled ones"
 
 
 def read_rows(
-    schema: Schema, table: Table, by: list[Any], unit_column: Hashable | None = None
+    schema: Schema,
+    table: Table,
+    by: list[Any],
+    unit_column: Hashable | None = None,
+    weights: Any = None,
 ) -> Rows:
-    """Read a sample's rows, except the wholly empty ones. The unit column may be absent."""
-    keys, units = NO_KEYS, None
-    if by or unit_column is not None:
-        roles = [*key_columns(by), *([] if unit_column is None else [unit_column])]
+    """Read a sample's rows, unless wholly empty or of weight 0. The unit column may be absent."""
+    keys, units, own = NO_KEYS, None, None
+    if by or unit_column is not None or weights is not None:
+        used = key_columns([*by, weights])
+        roles = [*used, *([] if unit_column is None else [unit_column])]
         frame = as_frame(table, "sample", [*schema.labels, *roles] if schema.named else None)
         keys = read_keys(by, frame, table) if by else NO_KEYS
         if unit_column is not None and fold_text(unit_column) in map(fold_text, frame.columns):
             units = unit_numbers(frame.iloc[:, find_column(frame, unit_column, "sample")])
-        table = _without_keys(schema, frame, key_columns(by))
+        if weights is not None:
+            own = read_weights(weights, frame, table)
+            _refuse_as_feature(schema, frame, column_behind(weights, own, frame), "the weights")
+        _refuse_as_feature(schema, frame, key_columns(by), _AS_KEY)
+        table = _without_columns(schema, frame, used)
     cells, blank = read_cells(schema, table, "sample")
+    if own is not None:
+        blank = np.zeros(len(cells), bool) if blank is None else blank
+        refuse_bad_weights(own[~blank], weights)
+        blank = blank | (own == 0)
     if blank is None:
         return rows_of(cells, keys=keys, units=units)
     kept = np.flatnonzero(~blank)
@@ -39,6 +55,7 @@ def read_rows(
         cells[kept] if blank.any() else cells,
         keys=keys.iloc[kept] if by else keys,
         units=None if units is None else units[kept],
+        weights=None if own is None else own[kept],
         positions=kept,
         gaps=np.isnan(cells).sum(axis=1)[kept],
     )
@@ -49,6 +66,7 @@ def rows_of(
     *,
     keys: pd.DataFrame = NO_KEYS,
     units: Ints | None = None,
+    weights: Floats | None = None,
     positions: Ints | None = None,
     gaps: Ints | None = None,
 ) -> Rows:
@@ -57,19 +75,21 @@ def rows_of(
     in_order, zeros = np.arange(n), np.zeros(n, int)
     groups, keys = number_groups(keys) if keys.shape[1] else (zeros, keys)
     gaps = zeros if gaps is None else gaps
+    weights = np.ones(n) if weights is None else weights
     return Rows(
         cells=cells,
         hashes=row_hashes(cells),
         positions=in_order if positions is None else positions,
         groups=groups,
         units=np.full(n, NO_UNIT, np.uint64) if units is None else units,
-        weights=np.ones(n),
+        weights=weights,
+        own_weights=weights,
         gaps=gaps,
         donors=in_order,
         keys=keys,
         sizes=np.bincount(groups, minlength=len(keys)),
         empty_cells=np.bincount(groups, gaps, len(keys)).astype(int),
-        known=np.zeros(len(keys), int),
+        known=np.zeros(len(keys)),
     )
 
 
@@ -90,16 +110,20 @@ def unit_numbers(names: pd.Series) -> Ints:
     return np.append(numbers, np.uint64(NO_UNIT))[codes]
 
 
-def _without_keys(schema: Schema, frame: pd.DataFrame, used: list[Hashable]) -> pd.DataFrame:
+def _refuse_as_feature(schema: Schema, frame: pd.DataFrame, used: list[Any], role: str) -> None:
     if schema.named and has_names(frame):
         folded = {fold_text(label) for label in used}
         for label in schema.labels:
             if fold_text(label) in folded:
                 kept = [other for other in schema.labels if fold_text(other) not in folded]
                 raise ValueError(
-                    f"Column {label!r} is both a feature and a key in by, so no group's positives "
-                    f"would be like the labelled ones. {leave_out(kept, schema.source_labels)}"
+                    f"Column {label!r} is both a feature and {role}. "
+                    + leave_out(kept, schema.source_labels)
                 )
+
+
+def _without_columns(schema: Schema, frame: pd.DataFrame, used: list[Hashable]) -> pd.DataFrame:
+    if schema.named and has_names(frame):
         return frame
     if frame.shape[1] == len(schema.source_labels) > len(schema.labels):
         return frame

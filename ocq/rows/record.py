@@ -11,7 +11,7 @@ from ocq.types import Floats, Ints
 
 NO_UNIT = 0
 NO_KEYS = pd.DataFrame(index=range(1))  # one group, with nothing to name it by
-BY_ROW = ("cells", "hashes", "positions", "groups", "units", "weights", "gaps")
+BY_ROW = ("cells", "hashes", "positions", "groups", "units", "weights", "own_weights", "gaps")
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,7 +24,8 @@ class Rows:
     positions: Ints  # where the row stood in its table
     groups: Ints
     units: Ints  # its animal or part, or NO_UNIT
-    weights: Floats  # how many of the table's rows it stands for
+    weights: Floats  # what it counts for: its own weight and, in a draw, that of rows not drawn
+    own_weights: Floats  # its sampling weight
     gaps: Ints  # how many of its cells were empty
     donors: Ints  # the row that filled them, or itself
 
@@ -32,7 +33,7 @@ class Rows:
     keys: pd.DataFrame
     sizes: Ints
     empty_cells: Ints
-    known: Ints  # rows that are themselves labelled positives
+    known: Floats  # the weight of the rows that are themselves labelled positives
 
     notes: tuple[str, ...] = ()
 

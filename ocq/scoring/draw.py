@@ -31,31 +31,49 @@ class Draw:
 
     rows: Rows
     bins: Ints
-    counts: Floats  # of all its rows, by group and bin
+    counts: Floats  # the weight of all its rows, by group and bin
     copies: Ints  # how often it holds each distinct labelled row
 
     def weighted(self) -> Rows:
-        drawn = self.rows.tabulate(self.bins, self.counts.shape[1])
-        place = self.rows.groups, self.bins
-        return replace(self.rows, weights=self.counts[place] / drawn[place])
+        """Let the drawn rows stand for the others too (priority sampling, scaled to each bin)."""
+        rows = self.rows
+        tickets, turns = _tickets(rows)
+        # Rows above this weight were sure to be drawn. Each of the others stands for as much.
+        last = (turns == _quota(rows) - 1) & (rows.sizes[rows.groups] > _quota(rows))
+        least = rows.total(last / tickets)
+        rows = replace(rows, weights=np.maximum(rows.own_weights, least[rows.groups]))
+        drawn = rows.tabulate(self.bins, self.counts.shape[1])
+        place = rows.groups, self.bins
+        return replace(rows, weights=rows.weights * (self.counts[place] / drawn[place]))
 
 
 def draw_stream(
-    references: Sequence[Reference], cuts: Sequence[Floats], stream: Any, by: list[Any]
+    references: Sequence[Reference],
+    cuts: Sequence[Floats],
+    stream: Any,
+    by: list[Any],
+    weights: Any = None,
 ) -> list[Draw]:
     """Return a draw for each reference and its cuts, from one reading of the stream."""
     refuse_keys_for_streams(by)
-    return reduce_stream(stream, partial(_draw_chunk, references, cuts, by), _merge_each)
+    if pd.api.types.is_list_like(weights):
+        raise TypeError("With chunks or Dask, weights must name a column of the sample.")
+    return reduce_stream(stream, partial(_draw_chunk, references, cuts, by, weights), _merge_each)
 
 
 def _draw_chunk(
-    references: Sequence[Reference], cuts: Sequence[Floats], by: list[Any], chunk: Table, start: int
+    references: Sequence[Reference],
+    cuts: Sequence[Floats],
+    by: list[Any],
+    weights: Any,
+    chunk: Table,
+    start: int,
 ) -> list[Draw]:
     draws = []
     for reference, own_cuts in zip(references, cuts, strict=True):
         if getattr(chunk, "ndim", 2) != 2 and len(reference.columns) > 1:
             raise ValueError("Each item of an iterator must be a table of rows, not a single row.")
-        rows = read_rows(reference.schema, chunk, by, reference.unit_column)
+        rows = read_rows(reference.schema, chunk, by, reference.unit_column, weights)
         refuse_drifting_periods(by, rows.keys)
         rows = replace(rows, positions=start + rows.positions)
         bins = np.full(len(rows), len(own_cuts) + 1)
@@ -71,18 +89,34 @@ def _draw_chunk(
 def _thinned(draw: Draw) -> Draw:
     """Keep the lowest tickets of each group, and the lowest of each bin within it.
 
-    A ticket is a hash of the row's position, so the size of the chunks does not matter. The quota
-    only shrinks as rows arrive, so no merge misses a row.
+    The quota only shrinks as rows arrive, so no merge misses a row.
     """
-    # What small groups leave of their part of the draw goes to the larger ones.
-    sizes = np.sort(draw.rows.sizes)
+    tickets, turns = _tickets(draw.rows)
+    kept = turns < _quota(draw.rows)
+    kept[
+        pd.Series(tickets).groupby(draw.rows.groups * draw.counts.shape[1] + draw.bins).idxmin()
+    ] = True
+    return replace(draw, rows=draw.rows.take(np.flatnonzero(kept)), bins=draw.bins[kept])
+
+
+def _tickets(rows: Rows) -> tuple[Floats, Ints]:
+    """Return each row's ticket, and its turn within its group. Heavy rows tend to come first.
+
+    A ticket comes from a hash of the row's position, so the size of the chunks does not matter.
+    """
+    tickets = pd.util.hash_array(rows.positions + 1) / 2.0**64 / rows.own_weights
+    order = tickets.argsort()
+    groups = pd.Series(rows.groups[order])
+    turns = np.empty(len(rows), int)
+    turns[order] = groups.groupby(groups).cumcount()
+    return tickets, turns
+
+
+def _quota(rows: Rows) -> int:
+    """Return the most rows to draw from a group. What small groups leave goes to larger ones."""
+    sizes = np.sort(rows.sizes)
     quotas = (DRAWN_ROWS - sizes.cumsum() + sizes) // np.arange(len(sizes), 0, -1)
-    quota = quotas.max(initial=DRAWN_PER_GROUP)
-    order = pd.util.hash_array(draw.rows.positions + 1).argsort()
-    groups = pd.Series(draw.rows.groups[order])
-    first_in_bin = ~(groups * draw.counts.shape[1] + draw.bins[order]).duplicated()
-    kept = np.sort(order[(groups.groupby(groups).cumcount() < quota) | first_in_bin])
-    return replace(draw, rows=draw.rows.take(kept), bins=draw.bins[kept])
+    return int(quotas.max(initial=DRAWN_PER_GROUP))
 
 
 def _merge_each(*parts: list[Draw]) -> list[Draw]:

@@ -29,8 +29,9 @@ def with_known(reference: Reference, rows: Rows, copies: Ints) -> Rows:
         _refuse_flag(reference, rows, duplicates)
     if not held:
         return rows
-    known = np.bincount(rows.groups[duplicates[spare[places] == 0]], minlength=len(rows.sizes))
-    if len(known) == 1:
+    certain = duplicates[spare[places] == 0]
+    known = rows.total(rows.own_weights * np.isin(np.arange(len(rows)), certain))
+    if len(known) == 1 and (rows.own_weights == 1).all():
         known[0] = len(reference.scores)
     return replace(rows, known=known, notes=(*rows.notes, _NOTE))
 

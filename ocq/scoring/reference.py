@@ -91,7 +91,7 @@ class Reference:
 def completed(reference: Reference, rows: Rows) -> Rows:
     """Fill a sample's empty cells. A duplicate of a labelled row is filled as that row was."""
     if not len(rows):
-        raise ValueError("sample is empty: it has no rows to count.")
+        raise ValueError("sample is empty: it has no rows to count, or only rows of weight 0.")
     if not rows.gaps.any():
         return rows
     rows = filled(reference.schema, rows, "sample", like=reference.rows.cells)

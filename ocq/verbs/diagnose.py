@@ -96,6 +96,7 @@ def diagnose(
     sample: Table,
     *,
     by: Any = None,
+    weights: Any = None,
     conf_level: float = 0.95,
     columns: Columns = None,
     scorer: Scorer | None = None,
@@ -115,6 +116,8 @@ def diagnose(
         The mixed rows.
     by : column name, pd.Grouper, array, or a list of them
         Diagnose the estimate within each group, as in `quantify`.
+    weights : column name or array, optional
+        Sampling weights, as in `quantify`. The table of columns does not use them.
     conf_level : float
         The level of the intervals.
     columns, scorer : optional
@@ -137,9 +140,9 @@ def diagnose(
     (False, 2)
     """
     conf_level, method, keys = check_conf_level(conf_level), adaptive_method(), key_specs(by)
-    fitted = as_reference(reference, keys, columns, scorer, rng)
+    fitted = as_reference(reference, [*keys, weights], columns, scorer, rng)
 
-    (rows,) = read_samples([fitted], sample, keys, method.cuts)
+    (rows,) = read_samples([fitted], sample, keys, method.cuts, weights)
     scores = method.score(fitted, rows)
     shares = method.estimate(count(rows, scores, method.cuts(scores.labelled)))
     return Diagnosis(

@@ -50,6 +50,7 @@ def quantify(
     *,
     method: str = "adaptive",
     by: Any = None,
+    weights: Any = None,
     conf_level: float = 0.95,
     population: bool = False,
     columns: Columns = None,
@@ -72,6 +73,11 @@ def quantify(
         scorer as it is, and are faster and less accurate.
     by : column name, pd.Grouper, array, or a list of them
         Estimate the share within each group. A missing key is a group of its own.
+    weights : column name or array, optional
+        Sampling weights: how much of the population each row stands for. The share is then the
+        positives' part of the total weight, and uneven weights widen the interval. Only their
+        ratios within a group matter, so `count` stays `estimate` times `n`. A row of weight 0 is
+        left out. The column is never a feature, and a stream's weights must be a column.
     conf_level : float
         The level of the interval. Each limit errs at most half of the rest of the time.
     population : bool
@@ -110,10 +116,12 @@ def quantify(
     conf_level, population = check_conf_level(conf_level), check_flag("population", population)
     several = holds_classes(reference, sample)
     classes: Any = reference if several else {None: reference}
-    references = [as_reference(one, keys, columns, scorer, rng) for one in classes.values()]
+    references = [
+        as_reference(one, [*keys, weights], columns, scorer, rng) for one in classes.values()
+    ]
 
     tables = {}
-    samples = read_samples(references, sample, keys, chosen.cuts)
+    samples = read_samples(references, sample, keys, chosen.cuts, weights)
     for name, fitted, rows in zip(classes, references, samples, strict=True):
         scores = chosen.score(fitted, rows)
         counts = count(rows, scores, chosen.cuts(scores.labelled), population=population)

@@ -100,6 +100,7 @@ def share_test(  # type: ignore[misc]
     *,
     alternative: str = "less",
     by: Any = None,
+    weights: Any = None,
     conf_level: float = 0.95,
     population: bool = False,
     columns: Columns = None,
@@ -126,6 +127,8 @@ def share_test(  # type: ignore[misc]
         doubles the smaller of the two p-values, and assumes what that side does.
     by : column name, pd.Grouper, array, or a list of them
         Test the share within each group, as in `quantify`.
+    weights : column name or array, optional
+        Sampling weights, as in `quantify`.
     conf_level : float
         The level of the limit or, for a two-sided test, of the interval.
     population : bool
@@ -155,9 +158,9 @@ def share_test(  # type: ignore[misc]
     share = check_stated_share("share", share, alternative)
     conf_level, population = check_conf_level(conf_level), check_flag("population", population)
     method, keys = adaptive_method(), key_specs(by)
-    fitted = as_reference(reference, keys, columns, scorer, rng)
+    fitted = as_reference(reference, [*keys, weights], columns, scorer, rng)
 
-    (rows,) = read_samples([fitted], sample, keys, method.cuts)
+    (rows,) = read_samples([fitted], sample, keys, method.cuts, weights)
     scores = method.score(fitted, rows)
     counts = count(rows, scores, method.cuts(scores.labelled), population=population)
     shares = method.estimate(counts)
