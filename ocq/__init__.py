@@ -48,6 +48,8 @@ from ocq.studies.openset import (
     threshold_sweep,
     with_negatives,
 )
+from ocq.verbs.audit import audit
+from ocq.verbs.audit_rows import audit_rows
 from ocq.verbs.augment import augment
 from ocq.verbs.diagnose import Diagnosis, diagnose
 from ocq.verbs.fit import fit
@@ -71,6 +73,8 @@ __all__ = [
     "acc",
     "adaptive",
     "as_scorer",
+    "audit",
+    "audit_rows",
     "augment",
     "autoassociator",
     "bft",

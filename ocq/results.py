@@ -56,6 +56,8 @@ class Estimate(Generic[Figure]):
         What the limits rest on.
     levels_off : bool or None
         For the adaptive method, whether the estimate stops falling as the threshold rises.
+    agreement : str or None
+        For an audit, what the verdicts say of the estimate made without them. See `audit`.
     notes : tuple of str
         Further remarks in the printout.
 
@@ -77,6 +79,7 @@ class Estimate(Generic[Figure]):
     _find_limits: Callable[[], tuple[Figure, Figure]]
     levels_off: Any = None
     notes: tuple[str, ...] = ()
+    agreement: Any = None
 
     @cached_property
     def _limits(self) -> tuple[Figure, Figure]:
@@ -114,6 +117,8 @@ class Estimate(Generic[Figure]):
         }
         if self.levels_off is not None:
             columns["levels_off"] = self.levels_off
+        if self.agreement is not None:
+            columns["agreement"] = self.agreement
         return pd.DataFrame(columns)
 
     def __repr__(self) -> str:

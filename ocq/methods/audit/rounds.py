@@ -1,0 +1,96 @@
+"""A round of picks for every group, alone or on top of earlier rounds.
+
+Each round picks from all the rows, as if it were the first. That keeps the rounds independent,
+which the limits need, and lets their rankings differ, so long as the focus holds the same rows.
+"""
+
+import zlib
+from collections import Counter
+from dataclasses import replace
+
+import numpy as np
+
+from ocq.methods.audit.slices import focus_length, pick_ranks
+from ocq.methods.shares import Shares
+from ocq.rows.audit_table import Design, Pick
+from ocq.rows.record import Rows
+from ocq.types import Ints
+
+_OWN_TAIL = 0.025
+
+
+def plan_designs(
+    rows: Rows,
+    sizes: Ints,
+    shares: Shares,
+    rankings: list[Ints],
+    size: int,
+    seed: int,
+    earlier: list[Pick],
+) -> list[Design]:
+    """Return each group's design, which is that of the earlier picks if there are any."""
+    if earlier:
+        designs = sorted({pick.design for pick in earlier}, key=lambda design: design.group)
+        focuses = [design.focus for design in designs]
+        if len(designs) != len(sizes) or designs[0].sample != _checksum(
+            rows, sizes, rankings, focuses
+        ):
+            raise ValueError(
+                "after comes from another sample. A further round needs the same reference, the "
+                "same rows in the same order, the same by and, for a rare class, the same release "
+                "of ocq. Otherwise, begin a new audit."
+            )
+        return designs
+
+    own = np.column_stack([shares.estimate, *shares.limits(_OWN_TAIL)])
+    focuses = [
+        focus_length(len(ranking), size, high) if size < len(ranking) else 0
+        for ranking, high in zip(rankings, own[:, -1], strict=True)
+    ]
+    sample = _checksum(rows, sizes, rankings, focuses)
+    counts = (own * sizes[:, None]).round().astype(int).tolist()
+    return [
+        Design(
+            group=at + 1 if rows.keys.shape[1] else 0,
+            rows=int(sizes[at]),
+            ranked=len(rankings[at]),
+            focus=focuses[at],
+            own=estimate,
+            low=low,
+            high=high,
+            labelled=shares.counts.m,
+            picks=0,
+            seed=seed,
+            sample=sample,
+        )
+        for at, (estimate, low, high) in enumerate(counts)
+    ]
+
+
+def _checksum(rows: Rows, sizes: Ints, rankings: list[Ints], focuses: list[int]) -> int:
+    """Tell samples apart, but not by the last digits that a file may lose, or by filled cells."""
+    tops = [np.sort(ranking[:focus]) for ranking, focus in zip(rankings, focuses, strict=True)]
+    numbers = np.concatenate([sizes, rows.groups, *tops]).astype("<i8")
+    fractions = np.frexp(rows.cells[rows.gaps == 0])[0].astype("<f4", order="C")
+    return zlib.crc32(fractions.data, zlib.crc32(numbers.data))
+
+
+def with_round(
+    earlier: list[Pick], designs: list[Design], rankings: list[Ints], size: int, seed: int
+) -> list[Pick]:
+    """Return the earlier picks, and then the new ones in random order."""
+    number = 1 + max((max(pick.ranks) for pick in earlier), default=0)
+    # One seed must not repeat its picks in the next round, or in the next sample.
+    rng = np.random.default_rng([seed, number, designs[0].sample])
+    checked = Counter(pick.design.group for pick in earlier)
+    found = {pick.row: (pick.ranks, pick.design) for pick in earlier}
+    for design, ranking in zip(designs, rankings, strict=True):
+        whole = size + checked[design.group] >= design.ranked
+        for rank in pick_ranks(design.ranked, design.focus, design.ranked if whole else size, rng):
+            ranks, _ = found.get(row := int(ranking[rank]), ({}, design))
+            found[row] = ranks | {number: int(rank) + 1}, design
+
+    rows = list(found)
+    rows[len(earlier) :] = rng.permutation(rows[len(earlier) :]).tolist()
+    final = {design: replace(design, picks=len(rows)) for design in designs}
+    return [Pick(at + 1, row, found[row][0], final[found[row][1]]) for at, row in enumerate(rows)]

@@ -1,0 +1,130 @@
+"""From one group's picks and verdicts to its share, with limits."""
+
+from bisect import bisect_left
+from dataclasses import dataclass, replace
+from functools import partial
+
+import numpy as np
+from scipy.special import betaincinv
+
+from ocq.methods.audit.joining import Limit, joined
+from ocq.methods.audit.limits import Slices, most_positives
+from ocq.rows.audit_table import Design, Pick
+from ocq.types import Floats, Ints
+
+# The standard deviation of a row in a plain random draw, over that of a typical slice's verdict.
+_PLAIN_OVER_SLICED = 1.5
+
+
+@dataclass(frozen=True, eq=False)
+class Part:
+    """A stretch of the ranking whose rows all had the same chance: the focus, or the rest."""
+
+    slices: Slices
+    ranks: list[Ints]  # in order, for each round
+    picks: list[Ints]  # their places among the verdicts
+
+    def upside_down(self) -> "Part":
+        ranks = [self.slices.rows - 1 - own[::-1] for own in self.ranks]
+        return replace(self, ranks=ranks, picks=[own[::-1] for own in self.picks])
+
+    def known_range(self, verdicts: Floats) -> tuple[int, int]:
+        """Return the fewest and most positives that the verdicts leave possible."""
+        own = verdicts[np.unique(np.concatenate(self.picks))]
+        return int((own == 1).sum()), self.slices.rows - int((own == 0).sum())
+
+
+def parts_of(picks: list[Pick]) -> list[Part]:
+    """Return the focus, if there is one, and the rest."""
+    design = picks[0].design
+    draws = [(*draw, at) for at, pick in enumerate(picks) for draw in pick.ranks.items()]
+    rounds, ranks, places = np.array(sorted(draws)).T
+    parts = []
+    for start, stop in ((0, design.focus), (design.focus, design.ranked)):
+        inside = (start < ranks) & (ranks <= stop)
+        each = [inside & (rounds == number) for number in np.unique(rounds[inside])]
+        if each:
+            slices = Slices(stop - start, tuple(int(own.sum()) for own in each))
+            parts.append(
+                Part(
+                    slices, [ranks[own] - 1 - start for own in each], [places[own] for own in each]
+                )
+            )
+    return parts
+
+
+def audited_share(
+    picks: list[Pick], verdicts: Floats, tail: float, population: bool
+) -> tuple[float, float, float]:
+    """Return the estimate and its limits. A verdict is 1, 0, or NaN for a blank."""
+    design, parts = picks[0].design, parts_of(picks)
+    estimate = sum(_count(part, verdicts) for part in parts) / design.ranked
+    # The fewest positives are the most negatives, with the ranking upside down.
+    flipped = [part.upside_down() for part in parts]
+    low = 1 - _most_share(design, flipped, 1 - verdicts, population, rare=False)(tail)
+    high = _most_share(design, parts, verdicts, population, rare=True)(tail)
+    # Rounded, so that a limit of k rows compares as equal with k / n.
+    if not population:
+        low = round(low * design.rows) / design.rows
+    return estimate, min(low, estimate), max(high, estimate)
+
+
+def _count(part: Part, verdicts: Floats) -> float:
+    """Let each verdict stand for its slice. A blank follows the verdicts on either side of it."""
+    ranks, own = np.concatenate(part.ranks), verdicts[np.concatenate(part.picks)]
+    order = ranks.argsort()
+    judged = order[~np.isnan(own[order])]
+    guesses = np.interp(ranks, ranks[judged], own[judged]) if len(judged) else 0.5
+    total = np.where(np.isnan(own), guesses, own).sum() * part.slices.rows / len(own)
+    return float(np.clip(total, *part.known_range(verdicts)))
+
+
+def _most_share(
+    design: Design, parts: list[Part], verdicts: Floats, population: bool, rare: bool
+) -> Limit:
+    """Return the upper limit on a share. `rare` says that the focus was meant for this class."""
+    most = partial(_most_in_part, parts[-1], verdicts)
+    ranked: Limit = most
+    if len(parts) > 1:
+        focus, rest = parts
+        # What the rest may hide outweighs the focus. It seldom adds to the lower limit.
+        angle = np.arctan2(rest.slices.rate, focus.slices.rate) if rare else np.pi / 3
+        ranked = joined(
+            most, lambda count, tail: count + _most_in_part(focus, verdicts, tail), angle
+        )
+    if not population and design.ranked == design.rows:
+        return lambda tail: ranked(tail) / design.rows
+
+    whole = partial(_most_in_whole, design.ranked, None if population else design.rows)
+    if len(verdicts) == design.ranked:
+        return partial(whole, (verdicts != 0).sum())
+    noise = _PLAIN_OVER_SLICED * np.sqrt(len(verdicts) / (design.ranked - len(verdicts)))
+    return joined(ranked, whole, np.arctan(noise))
+
+
+def _most_in_part(part: Part, verdicts: Floats, tail: float) -> float:
+    fewest, most = part.known_range(verdicts)
+    if part.slices.rows in part.slices.rounds:
+        return most
+    # Blanks read as positives give a valid limit. It can, rarely, lie a row or two below the other.
+    readings = [verdicts != 0, verdicts == 1] if np.isnan(verdicts).any() else [verdicts == 1]
+    limit = max(
+        most_positives(part.slices, part.ranks, [reading[own] for own in part.picks], tail)
+        for reading in readings
+    )
+    return min(max(limit, fewest), most)
+
+
+def _most_in_whole(drawn: int, rows: int | None, positives: float, tail: float) -> float:
+    """Return the exact limit on the share in a stream of `rows`, or in a population."""
+    from scipy.stats import hypergeom
+
+    if positives >= drawn:
+        return 1.0
+    if rows is None:
+        return float(betaincinv(positives + 1, drawn - positives, 1 - tail))
+
+    def too_many(total: int) -> bool:
+        return hypergeom.cdf(positives, rows, total, drawn) <= tail
+
+    return (bisect_left(range(rows + 1), True, key=too_many) - 1) / rows

@@ -1,0 +1,130 @@
+"""The positives' share of a sample, from rows that were checked by eye."""
+
+from collections import defaultdict
+from functools import partial
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ocq.checks import check_conf_level, check_flag
+from ocq.methods.audit.share import audited_share
+from ocq.results import Estimate, counted
+from ocq.rows import as_frame
+from ocq.rows.audit_table import AuditTable, Design, read_audit_table
+from ocq.rows.verdicts import read_verdicts
+from ocq.types import Table
+from ocq.verbs.arguments import keyed
+
+_ASSUMPTION = "The limits assume only that the verdicts are right"
+_INDEPENDENT = ", and that the sample's rows were drawn independently from the population"
+_CONSISTENT = "consistent"
+
+
+def audit(rows: Table, verdict: Any, *, conf_level: float = 0.95, population: bool = False) -> Any:
+    """Estimate the positives' share from verdicts on the rows that `audit_rows` picked.
+
+    Each verdict stands for its slice of the ranked sample, so the estimate is unbiased. Each limit
+    keeps its rate for any sample and any number of verdicts, whatever the ranking is worth. A good
+    ranking makes the interval narrow.
+
+    Parameters
+    ----------
+    rows : table
+        The whole table from `audit_rows`, in any order. Only its audit columns are needed.
+    verdict : column name or array
+        Whether each row is a positive: yes or no, y or n, 1 or 0, TRUE or FALSE, in any case. A
+        blank widens the interval to allow for both answers.
+    conf_level : float
+        The level of the interval. Each limit errs at most half of the rest of the time.
+    population : bool
+        Give the interval for the population that the sample was drawn from, not for the sample.
+
+    Returns
+    -------
+    Estimate or DataFrame
+        Its `agreement` judges the estimate that ocq made without the verdicts: "consistent" if
+        that lies within the audit's interval, and otherwise "too low" or "too high". These become
+        "low, within its limits" and "high, within its limits" if ocq's own 95% interval holds the
+        audit's estimate. If the rows were picked with `by`, a row for each group, with the keys,
+        `n`, `estimate`, `conf_low`, `conf_high`, `count`, `agreement`, `own_estimate`, `verdicts`
+        and `blanks`.
+
+    Examples
+    --------
+    >>> import numpy as np, ocq
+    >>> rng = np.random.default_rng(0)
+    >>> sample = rng.normal(size=(400, 2))
+    >>> sample[100:] += 6
+    >>> rows = ocq.audit_rows(rng.normal(size=(300, 2)), sample, 40)
+    >>> rows["is_positive"] = rows.index < 100
+    >>> result = ocq.audit(rows, "is_positive")
+    >>> result.estimate, result.conf_low < 0.25 < result.conf_high, result.agreement
+    (0.25, True, 'consistent')
+    """
+    conf_level, population = check_conf_level(conf_level), check_flag("population", population)
+    frame = as_frame(rows, "rows")
+    table = read_audit_table(frame, "rows")
+    verdicts = read_verdicts(frame, verdict, table)
+    members = defaultdict(list)
+    for at, pick in enumerate(table.picks):
+        members[pick.design.group].append(at)
+
+    records = []
+    for _, own in sorted(members.items()):
+        picks, blanks = [table.picks[at] for at in own], int(np.isnan(verdicts[own]).sum())
+        design = picks[0].design
+        estimate, low, high = audited_share(picks, verdicts[own], (1 - conf_level) / 2, population)
+        agreement = _agreement(design, estimate, low, high)
+        result = Estimate(
+            method=f"audit of {counted(len(own), 'row')}",
+            estimate=estimate,
+            n=design.rows,
+            n_positives=design.labelled,
+            conf_level=conf_level,
+            population=population,
+            assumption=f"{_ASSUMPTION}{_INDEPENDENT * population}.",
+            _find_limits=partial(_pair, low, high),
+            agreement=agreement,
+            notes=_notes(design, agreement, blanks, len(own)),
+        )
+        if not design.group:
+            return result
+        figures = {"own_estimate": design.own / design.rows, "verdicts": len(own) - blanks}
+        records.append(result.to_frame().drop(columns="method").assign(**figures, blanks=blanks))
+    keys = table.keys if table.keys.shape[1] else _numbered(table)
+    firsts = [own[0] for _, own in sorted(members.items())]
+    return keyed(keys.iloc[firsts].reset_index(drop=True), pd.concat(records, ignore_index=True))
+
+
+def _pair(low: float, high: float) -> tuple[float, float]:
+    return float(low), float(high)
+
+
+def _numbered(table: AuditTable) -> pd.DataFrame:
+    """Stand in for key columns that were deleted."""
+    return pd.DataFrame({"group": [pick.design.group for pick in table.picks]})
+
+
+def _agreement(design: Design, estimate: float, low: float, high: float) -> str:
+    own = design.own / design.rows
+    if low <= own <= high:
+        return _CONSISTENT
+    side = "low" if own < low else "high"
+    allowed = design.low / design.rows <= estimate <= design.high / design.rows
+    return f"{side}, within its limits" if allowed else f"too {side}"
+
+
+def _notes(design: Design, agreement: str, blanks: int, picks: int) -> tuple[str, ...]:
+    own, low, high = (count / design.rows for count in (design.own, design.low, design.high))
+    claim = f"ocq's own estimate of {own:.3f} ({low:.3f} to {high:.3f})"
+    if blanks == picks:
+        return ("Every verdict is blank, so the audit says nothing yet.",)
+    if agreement == _CONSISTENT:
+        finding = f"The verdicts bear out {claim}, which lies within the interval."
+    else:
+        side = "low" if "low" in agreement else "high"
+        allowed = "" if agreement.startswith("too") else ", though its limits allowed for that"
+        finding = f"The verdicts do not bear out {claim}: it is too {side}{allowed}."
+    left = f"The interval allows for both answers to {counted(blanks, 'blank verdict')}."
+    return (finding, left) if blanks else (finding,)
