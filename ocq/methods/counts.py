@@ -30,6 +30,9 @@ class Counts:
     unseen: Floats
     learnt: bool = False  # the scores were learnt from these rows, all groups together
     notes: tuple[str, ...] = ()
+    # The shares of rows whose class turns on their empty cells, by how they were filled.
+    filled_as_positive: Floats | float = 0.0
+    filled_as_negative: Floats | float = 0.0
 
     def at(self, cuts: slice) -> "Counts":
         return replace(self, kept=self.kept[cuts], passed=self.passed[:, cuts])
@@ -69,6 +72,8 @@ def count(rows: Rows, scores: Scores, cuts: Floats, *, population: bool = False)
         unseen=undrawn / thinning + borrowed + population * uneven_in_draw / uneven,
         learnt=scores.learnt,
         notes=rows.notes + scores.notes,
+        filled_as_positive=rows.total(rows.weights * (rows.doubts < 0)) / rows.sizes,
+        filled_as_negative=rows.total(rows.weights * (rows.doubts > 0)) / rows.sizes,
     )
 
 

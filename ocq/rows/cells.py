@@ -1,40 +1,59 @@
 """Reading a table's cells as the schema describes them."""
 
 import math
+from itertools import compress
 
 import numpy as np
 import pandas as pd
 
+from ocq.rows.blanks import refuse_telling_blanks
+from ocq.rows.categories import codes_of
 from ocq.rows.frames import as_frame, has_names
 from ocq.rows.lookup import find_columns
-from ocq.rows.misread import refuse_misread_layout
+from ocq.rows.misread import refuse_misread
+from ocq.rows.missing_codes import refuse_missing_codes
+from ocq.rows.precision import at_one_precision
 from ocq.rows.schema import Schema
-from ocq.rows.stray_rows import refuse_header_as_row, refuse_row_as_header, refuse_totals
-from ocq.rows.values import codes_of, empty_cells, numbers_of
+from ocq.rows.totals import refuse_totals
+from ocq.rows.values import empty_cells, numbers_of
 from ocq.types import Flags, Floats, Table
 
 _LARGEST = 1e100
 
 
 def read_cells(schema: Schema, table: Table, name: str) -> tuple[Floats, Flags | None]:
+    """Return `plain_cells` at the positives' precision, once sure that they are all data."""
+    if schema.blanks or not _is_matrix(schema, table):
+        table = as_frame(table, name, schema.chosen if schema.named else None)
+    cells, blank = plain_cells(schema, table, name)
+    if not len(cells):
+        return cells, blank
+    if schema.blanks:
+        rows = table if blank is None else table[~blank]
+        refuse_telling_blanks(schema.blanks, schema.source_labels, rows, name)
+    if schema.precision is None:
+        return cells, blank
+    numbers = cells if schema.all_numbers else cells[:, schema.numeric]
+    if isinstance(table, pd.DataFrame):
+        refuse_totals(numbers, name)
+    labels = compress(schema.labels, schema.numeric)
+    refuse_missing_codes(numbers, schema.precision.examples, labels, name)
+    if changed := at_one_precision(schema.precision, numbers):
+        cells = cells.copy()
+        cells[:, np.flatnonzero(schema.numeric)[list(changed)]] = np.array([*changed.values()]).T
+    return cells, blank
+
+
+def plain_cells(schema: Schema, table: Table, name: str) -> tuple[Floats, Flags | None]:
     """Return a number for each feature cell, NaN where empty, and which rows are wholly empty.
 
     The second item is None when no cell is empty. The matrix may be the caller's own.
     """
-    width = len(schema.labels)
-    if (
-        type(table) is np.ndarray
-        and table.shape[1:] == (width,)
-        and table.dtype.kind in "fiub"
-        and schema.all_numbers
-        and width == len(schema.source_labels)
-        and schema.positions == tuple(range(width))
-    ):
-        cells = table if table.dtype == np.float64 else table.astype(float)
+    if _is_matrix(schema, table):
+        cells = table.astype(float, copy=False)
     else:
-        table = as_frame(table, name)
+        table = as_frame(table, name, schema.labels if schema.named else None)
         cells = _frame_cells(schema, table, name)
-        refuse_totals(cells, schema.categories, name)
     # One fast pass finds NaN, infinity and values whose squares overflow.
     flat = cells.ravel("K")
     if math.sqrt(np.vdot(flat, flat)) < _LARGEST:
@@ -50,6 +69,17 @@ def read_cells(schema: Schema, table: Table, name: str) -> tuple[Floats, Flags |
         rest = [empty_cells(column) for _, column in table[blank].items()]
         blank[blank] = np.logical_and.reduce(rest)
     return cells, blank
+
+
+def _is_matrix(schema: Schema, table: Table) -> bool:
+    """Whether the table is an array of just the features, which needs no converting."""
+    return (
+        type(table) is np.ndarray
+        and table.shape[1:] == (len(schema.source_labels),)
+        and table.dtype.kind in "fiub"
+        and schema.all_numbers
+        and schema.positions == tuple(range(table.shape[1]))
+    )
 
 
 def _frame_cells(schema: Schema, frame: pd.DataFrame, name: str) -> Floats:
@@ -77,9 +107,7 @@ def _locate(schema: Schema, frame: pd.DataFrame, name: str) -> list[int]:
         return list(schema.positions)
     if schema.named and has_names(frame):
         return find_columns(frame, schema.labels, name, known=schema.source_labels)
-    refuse_row_as_header(frame, name)
-    if schema.named:
-        refuse_header_as_row(frame, schema.labels, name)
+    refuse_misread(frame, name, schema.labels)
     width = len(schema.labels)
     if frame.shape[1] == len(schema.source_labels):
         return list(schema.positions)
@@ -88,7 +116,6 @@ def _locate(schema: Schema, frame: pd.DataFrame, name: str) -> list[int]:
     filled = np.flatnonzero(frame.notna().any().to_numpy())
     if len(filled) == width:
         return filled.tolist()
-    refuse_misread_layout(frame, name)
     raise ValueError(
         f"{name} has {frame.shape[1]} columns, but the positives have {width}. Pass the same "
         "columns in the same order, or give both tables column names."
@@ -106,14 +133,16 @@ def refuse_empty_columns(schema: Schema, cells: Floats, name: str) -> None:
 
 
 def expand(schema: Schema, cells: Floats) -> Floats:
-    """Replace each category code by indicator columns, the last of them for unseen categories."""
+    """Replace each column of category codes by its indicator columns."""
     if schema.all_numbers:
         return cells
-    owners = schema.owners
-    matrix = cells[:, owners]
-    indicator = np.array([bool(categories) for categories in schema.categories])[owners]
-    level = np.arange(len(owners)) - np.searchsorted(owners, owners)
-    return np.where(indicator & ~np.isnan(matrix), matrix == level, matrix)
+    matrix = cells[:, schema.owners]
+    for at in np.flatnonzero(~schema.numeric):
+        indicators = np.eye(max(schema.indicators[at]) + 1)[list(schema.indicators[at])]
+        codes = np.nan_to_num(cells[:, at]).astype(int)
+        # An empty cell stays empty in every indicator.
+        matrix[:, schema.owners == at] = indicators[codes] + 0 * cells[:, [at]]
+    return matrix
 
 
 def encode(schema: Schema, table: Table, name: str = "rows") -> Floats:

@@ -35,8 +35,7 @@ def identifier_in_text(counts: pd.Series) -> str | None:
     """Name the kind of identifier that a column with these counts of texts is, if any."""
     if counts.index[:200].astype(object).str.match(_TIME_TEXT).mean() > 0.8:
         return TIMESTAMP
-    # The share of texts seen once is the chance that the next positive brings an unseen one.
-    if counts.sum() >= _FEWEST_ROWS and (counts == 1).sum() > 0.8 * counts.sum():
+    if counts.sum() >= _FEWEST_ROWS and (counts == 1).sum() > 0.98 * counts.sum():
         return KEY
     return None
 

@@ -5,7 +5,7 @@ from collections.abc import Hashable, Sequence
 import pandas as pd
 
 from ocq.rows.frames import fold_text, listed
-from ocq.rows.misread import refuse_misread_layout
+from ocq.rows.misread import refuse_misread
 
 
 def find_column(frame: pd.DataFrame, label: Hashable, name: str) -> int:
@@ -35,7 +35,7 @@ def find_columns(
                 f"{listed([present[at] for at in matches])}. Rename or drop all but one."
             )
         if not matches:
-            refuse_misread_layout(frame, name)
+            refuse_misread(frame, name)
             raise ValueError(
                 f"Column {label!r} is missing from {name}, which has {listed(present)}. "
                 f"{_remedy_for_missing(present)}"

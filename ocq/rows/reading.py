@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ocq.rows.cells import read_cells, refuse_empty_columns
+from ocq.rows.cells import read_cells
 from ocq.rows.duplicates import row_hashes
 from ocq.rows.frames import as_frame, fold_text, has_names
 from ocq.rows.gaps import fill_gaps
@@ -34,7 +34,7 @@ def read_rows(
     if by or unit_column is not None or weights is not None:
         used = key_columns([*by, weights])
         roles = [*used, *([] if unit_column is None else [unit_column])]
-        frame = as_frame(table, "sample", [*schema.labels, *roles] if schema.named else None)
+        frame = as_frame(table, "sample", [*schema.chosen, *roles] if schema.named else None)
         keys = read_keys(by, frame, table) if by else NO_KEYS
         if unit_column is not None and fold_text(unit_column) in map(fold_text, frame.columns):
             units = unit_numbers(frame.iloc[:, find_column(frame, unit_column, "sample")])
@@ -86,6 +86,7 @@ def rows_of(
         own_weights=weights,
         gaps=gaps,
         donors=in_order,
+        doubts=zeros,
         keys=keys,
         sizes=np.bincount(groups, minlength=len(keys)),
         empty_cells=np.bincount(groups, gaps, len(keys)).astype(int),
@@ -93,13 +94,11 @@ def rows_of(
     )
 
 
-def filled(schema: Schema, rows: Rows, name: str, like: Floats | None = None) -> Rows:
-    """Return the rows with no empty cell. `like` holds complete rows that set the scale."""
+def filled(schema: Schema, rows: Rows) -> Rows:
+    """Return the positives with no empty cell."""
     if not rows.gaps.any():
         return rows
-    refuse_empty_columns(schema, rows.cells, name)
-    groups = rows.groups if rows.keys.shape[1] else None
-    cells, donors = fill_gaps(schema, rows.cells, like=like, groups=groups)
+    cells, donors = fill_gaps(schema, rows.cells)
     return replace(rows, cells=cells, donors=donors)
 
 

@@ -11,7 +11,17 @@ from ocq.types import Floats, Ints
 
 NO_UNIT = 0
 NO_KEYS = pd.DataFrame(index=range(1))  # one group, with nothing to name it by
-BY_ROW = ("cells", "hashes", "positions", "groups", "units", "weights", "own_weights", "gaps")
+BY_ROW = (
+    "cells",
+    "hashes",
+    "positions",
+    "groups",
+    "units",
+    "weights",
+    "own_weights",
+    "gaps",
+    "doubts",
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,6 +38,7 @@ class Rows:
     own_weights: Floats  # its sampling weight
     gaps: Ints  # how many of its cells were empty
     donors: Ints  # the row that filled them, or itself
+    doubts: Ints  # 1 or -1 if other donors would have made it look positive or negative; else 0
 
     # An entry for each group.
     keys: pd.DataFrame

@@ -8,42 +8,61 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from ocq.blocks import evenly_spaced
 from ocq.rows import identifiers
+from ocq.rows.blanks import Blanks, learn_blanks
+from ocq.rows.categories import count_categories, indicators_for
 from ocq.rows.frames import as_frame, fold_text, has_names, listed
 from ocq.rows.lookup import find_columns
-from ocq.rows.misread import explain_text_numbers, refuse_misread_layout
-from ocq.rows.stray_rows import refuse_row_as_header
+from ocq.rows.misread import refuse_misread
+from ocq.rows.precision import Precision, learn_precision
+from ocq.rows.text_numbers import explain_text_numbers
 from ocq.rows.values import count_texts, is_numeric, numbers_of, texts_of
-from ocq.types import Ints, Table
+from ocq.types import Flags, Floats, Ints, Table
 
 MAX_COLUMNS = 5_000
 MAX_CATEGORIES = 1_000
+_EXAMPLES = 500  # enough rows to judge a column's spread and decimals
+_NO_COUNTS = pd.Series(dtype=int)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Schema:
     """The feature columns of a table. `categories` is empty for a column of numbers."""
 
     labels: tuple[Hashable, ...]
     categories: tuple[tuple[str, ...], ...]
+    indicators: tuple[tuple[int, ...], ...]  # the one that each category sets, then an unseen one
     positions: tuple[int, ...]
     source_labels: tuple[Hashable, ...]
     named: bool
+    blanks: tuple[Blanks, ...] = ()  # for each chosen column that has any, a feature or not
+    precision: Precision | None = None
 
     @cached_property
     def all_numbers(self) -> bool:
         return not any(self.categories)
 
     @cached_property
+    def numeric(self) -> Flags:
+        return np.array([not categories for categories in self.categories])
+
+    @cached_property
     def owners(self) -> Ints:
         """For each column of the expanded matrix, the feature that it comes from."""
-        return np.repeat(np.arange(len(self.labels)), [len(c) + 1 for c in self.categories])
+        widths = [max(indicators, default=0) + 1 for indicators in self.indicators]
+        return np.repeat(np.arange(len(self.labels)), widths)
+
+    @property
+    def chosen(self) -> tuple[Hashable, ...]:
+        """The features, then the columns that were left out for being so empty."""
+        return self.labels + tuple(column.label for column in self.blanks if column.left_out)
 
 
 def numeric_schema(width: int) -> Schema:
     """Return the schema of a plain matrix."""
-    positions = tuple(range(width))
-    return Schema(positions, ((),) * width, positions, positions, named=False)
+    positions, nothing = tuple(range(width)), ((),) * width
+    return Schema(positions, nothing, nothing, positions, positions, named=False)
 
 
 def learn_schema(
@@ -55,7 +74,7 @@ def learn_schema(
 ) -> Schema:
     """Find the features among `columns`, or among all columns but `without`.
 
-    Wholly empty columns are left out. Numbers and declared categories that look like a counter, a
+    Nearly empty columns are left out. Numbers and declared categories that look like a counter, a
     key or a clock are refused, unless `columns` asks for them by name.
     """
     frame = as_frame(table, name)
@@ -63,19 +82,20 @@ def learn_schema(
         raise ValueError(f"{name} is empty: it has {len(frame)} rows, {frame.shape[1]} columns.")
     positions = _chosen_positions(frame, columns, name, without)
     _refuse_too_wide(len(positions), name)
-    refuse_misread_layout(frame, name)
-    refuse_row_as_header(frame, name)
+    refuse_misread(frame, name)
+    blanks = learn_blanks(frame, positions)
+    left_out = {column.position for column in blanks if column.left_out}
 
-    features: dict[int, tuple[str, ...]] = {}
+    features: dict[int, pd.Series | Floats] = {}
     suspects: dict[int, str] = {}
-    for at in positions:
+    for at in [at for at in positions if at not in left_out]:
         column = frame.iloc[:, at]
         vouched = columns is not None and (is_numeric(column) or column.dtype == "category")
-        categories, suspicion = _describe(column, name, alone=len(positions) == 1, vouched=vouched)
-        if suspicion and not (vouched and categories is not None):
+        content, suspicion = _describe(column, name, alone=len(positions) == 1, vouched=vouched)
+        if suspicion and not (vouched and content is not None):
             suspects[at] = suspicion
-        elif categories is not None:
-            features[at] = categories
+        elif content is not None:
+            features[at] = content
     source = tuple(frame.columns.tolist())
     labels = tuple(source[at] for at in features)
     if suspects:
@@ -87,8 +107,19 @@ def learn_schema(
         )
     if not features:
         raise ValueError(f"{name} has no feature columns: every cell is empty.")
-    _refuse_too_wide(sum(len(categories) + 1 for categories in features.values()), name)
-    return Schema(labels, tuple(features.values()), tuple(features), source, has_names(frame))
+    counts = [one if isinstance(one, pd.Series) else _NO_COUNTS for one in features.values()]
+    _refuse_too_wide(sum(len(one) + 1 for one in counts), name)
+    numbers = [one for one in features.values() if isinstance(one, np.ndarray)]
+    return Schema(
+        labels=labels,
+        categories=tuple(tuple(one.index) if len(one) else () for one in counts),
+        indicators=tuple(indicators_for(one.to_numpy()) if len(one) else () for one in counts),
+        positions=tuple(features),
+        source_labels=source,
+        named=has_names(frame),
+        blanks=blanks,
+        precision=learn_precision(np.column_stack(numbers)) if numbers else None,
+    )
 
 
 def leave_out(kept: Sequence[Hashable], source: Sequence[Hashable]) -> str:
@@ -128,8 +159,8 @@ def _refuse_too_wide(width: int, name: str) -> None:
 
 def _describe(
     column: pd.Series, name: str, *, alone: bool, vouched: bool
-) -> tuple[tuple[str, ...] | None, str | None]:
-    """Return the column's categories (None if it is empty) and the identifier it resembles."""
+) -> tuple[pd.Series | Floats | None, str | None]:
+    """Return its categories' counts or some of its numbers, and the identifier it resembles."""
     label = column.name.item() if isinstance(column.name, np.generic) else column.name
     if column.dtype.kind in "cm":
         raise TypeError(f"Column {label!r} of {name} is {column.dtype}. Convert it to floats.")
@@ -143,12 +174,13 @@ def _describe(
     values = numbers_of(column, label, name)
     if np.isnan(values).all():
         return None, None
-    return (), identifiers.identifier_in_numbers(values, label, alone=alone)
+    kind = identifiers.identifier_in_numbers(values, label, alone=alone)
+    return evenly_spaced(values, _EXAMPLES), kind
 
 
 def _describe_text(
     counts: pd.Series, label: Hashable, name: str, *, declared: bool, vouched: bool
-) -> tuple[tuple[str, ...] | None, str | None]:
+) -> tuple[pd.Series | None, str | None]:
     kind = None if vouched else identifiers.identifier_in_text(counts)
     if kind != identifiers.TIMESTAMP and not declared:
         cause = explain_text_numbers(counts, label, name)
@@ -156,7 +188,7 @@ def _describe_text(
             raise ValueError(f"{cause} If the values are categories, use .astype('category').")
     if kind:
         return None, kind
-    categories = tuple(sorted({fold_text(text) for text in counts.index}))
+    categories = count_categories(counts)
     if len(categories) > MAX_CATEGORIES:
         raise ValueError(
             f"Column {label!r} of {name} has {len(categories):,} categories; the limit is "

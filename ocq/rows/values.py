@@ -1,16 +1,13 @@
-"""One column's values, as numbers or as category names."""
+"""One column's values, as numbers or as texts."""
 
-import re
 from collections.abc import Hashable
 
 import numpy as np
 import pandas as pd
 
-from ocq.rows.frames import fold_text
-from ocq.rows.misread import explain_strays, explain_text_numbers
+from ocq.rows.text_numbers import explain_strays, explain_text_numbers
 from ocq.types import Flags, Floats, Ints
 
-_PADDED = re.compile(r"0*(\d+)(?:\.0+)?")
 _TRUTH = {"true": "1", "false": "0"}
 # Full-width letters and digits, and the typographic minus.
 _PLAIN = {code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F)} | {0x2212: ord("-")}
@@ -60,30 +57,6 @@ def numbers_of(column: pd.Series, label: Hashable, name: str) -> Floats:
         cause = explain_text_numbers(counts, label, name) or explain_strays(strays, label, name)
         raise ValueError(cause) from None
     return np.array([*numbers, np.nan])[codes]
-
-
-def codes_of(column: pd.Series, categories: tuple[str, ...], label: Hashable, name: str) -> Floats:
-    """Return each cell's position among `categories`: one past the end if unseen, NaN if empty."""
-    codes, texts = texts_of(column)
-    if "?" in texts and "?" not in categories:
-        raise ValueError(
-            f"Column {label!r} of {name} has '?', which would count as a category that no "
-            "positive has. If it marks an empty cell, use pd.read_csv(..., na_values=['?'])."
-        )
-    position = {category: at for at, category in enumerate(categories)}
-    # read_csv turns the code "01" into 1 in any table or chunk whose codes are all digits.
-    by_value = {_as_number(category): at for category, at in position.items()}
-    unseen = len(categories)
-    known = [
-        position.get(text, by_value.get(_as_number(text), unseen)) for text in map(fold_text, texts)
-    ]
-    return np.array([*known, np.nan])[codes]
-
-
-def _as_number(text: str) -> str:
-    """Drop the zeros that do not change a number's value."""
-    match = _PADDED.fullmatch(text)
-    return match[1] if match else text
 
 
 def empty_cells(column: pd.Series) -> Flags:

@@ -7,8 +7,9 @@ from typing import TypeAlias
 import numpy as np
 
 from ocq.blocks import in_blocks
-from ocq.rows import Schema, as_frame, expand, fill_gaps, learn_schema, read_cells
-from ocq.rows.cells import refuse_empty_columns
+from ocq.rows import Schema, as_frame, expand, fill_gaps, learn_schema
+from ocq.rows.cells import plain_cells, refuse_empty_columns
+from ocq.rows.precision import are_constant, storage_noise
 from ocq.rows.schema import numeric_schema
 from ocq.types import Floats, Ints, ScoreFunction, Table
 
@@ -16,10 +17,6 @@ MatrixScore: TypeAlias = Callable[[Floats], Floats]
 
 # A column that never varied has no scale, so any change in it counts as this many deviations.
 FAR = 1_000.0
-# Single precision and seven printed digits both keep a value to within this share of itself.
-_RELATIVE_NOISE = 1e-6
-_MOST_NOISE = 5e-4  # beyond which a large offset would hide a real spread
-_NOISE_AT_ZERO = 1e-12  # what is left when equal sums are subtracted
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,7 +27,7 @@ class TableScore:
     score: MatrixScore
 
     def __call__(self, rows: Table) -> Floats:
-        cells, blank = read_cells(self.schema, rows, "rows")
+        cells, blank = plain_cells(self.schema, rows, "rows")
         if blank is not None and np.isnan(cells).any():
             label = self.schema.labels[np.isnan(cells).any(axis=0).argmax()]
             raise ValueError(
@@ -55,7 +52,7 @@ def on_tables(learn: Callable[[Floats], MatrixScore], positives: Table) -> Score
         schema = numeric_schema(positives.shape[1])
     else:
         schema = learn_schema(as_frame(positives, "positives"))
-    cells, blank = read_cells(schema, positives, "positives")
+    cells, blank = plain_cells(schema, positives, "positives")
     if blank is not None:
         cells = cells[~blank]
     if len(cells) < 2 or not cells.size:
@@ -85,11 +82,8 @@ class Scaling:
 def learn_scaling(positives: Floats) -> Scaling:
     # Measured from one row, so that a large offset costs no precision.
     offsets = positives - positives[0]
-    size = np.abs(positives[0])
-    noise = np.maximum(np.minimum(_RELATIVE_NOISE * size, _MOST_NOISE), 8 * np.spacing(size))
-    constant = np.ptp(offsets, axis=0) <= np.maximum(noise, 1e-150)
-    noise = np.where(size > 1e-150, noise, _NOISE_AT_ZERO)
-    spread = np.where(constant, noise, offsets.std(axis=0, ddof=1))
+    constant = are_constant(positives[0], np.ptp(offsets, axis=0))
+    spread = np.where(constant, storage_noise(positives[0]), offsets.std(axis=0, ddof=1))
     return Scaling(positives[0] + offsets.mean(axis=0), 1 / spread, np.flatnonzero(constant))
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Hashable
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -9,12 +10,13 @@ import pandas as pd
 
 from ocq.blocks import in_blocks
 from ocq.results import counted, report
-from ocq.rows import Schema, expand
+from ocq.rows import Schema, expand, refuse_empty_columns
 from ocq.rows.duplicates import Distinct
 from ocq.rows.frames import listed
-from ocq.rows.reading import filled, read_rows
+from ocq.rows.reading import read_rows
 from ocq.rows.record import Rows
 from ocq.scorers.probes import checked_scores
+from ocq.scoring.filling import filled_sample
 from ocq.scoring.scores import Scores
 from ocq.types import Floats, Ints, ScoreFunction, Table
 
@@ -94,22 +96,28 @@ def completed(reference: Reference, rows: Rows) -> Rows:
         raise ValueError("sample is empty: it has no rows to count, or only rows of weight 0.")
     if not rows.gaps.any():
         return rows
-    rows = filled(reference.schema, rows, "sample", like=reference.rows.cells)
+    refuse_empty_columns(reference.schema, rows.cells, "sample")
+    score = partial(_scores_of, reference)
+    rows = filled_sample(reference.schema, rows, reference.rows.cells, reference.scores, score)
     duplicates, places = reference.distinct.find(rows.hashes)
     rows.cells[duplicates] = reference.rows.cells[reference.distinct.first[places]]
+    rows.doubts[duplicates] = 0
     return rows
 
 
 def fixed_scores(reference: Reference, rows: Rows) -> Scores:
     """Score complete rows by the reference's scorer. A labelled row's duplicate takes its score."""
+    scores = _scores_of(reference, rows.cells).copy()
+    duplicates, places = reference.distinct.find(rows.hashes)
+    scores[duplicates] = reference.scores[reference.distinct.first[places]]
+    return Scores(reference.scores, scores, reference.effect, reference.effect)
 
+
+def _scores_of(reference: Reference, complete: Floats) -> Floats:
     def score_block(cells: Floats) -> Floats:
         matrix = expand(reference.schema, cells).view()
         # The rows may be the caller's own, and the model may be anyone's.
         matrix.setflags(write=False)
         return checked_scores(reference.model, matrix)
 
-    scores = in_blocks(score_block, rows.cells, len(reference.schema.owners) // 16 + 1).copy()
-    duplicates, places = reference.distinct.find(rows.hashes)
-    scores[duplicates] = reference.scores[reference.distinct.first[places]]
-    return Scores(reference.scores, scores, reference.effect, reference.effect)
+    return in_blocks(score_block, complete, len(reference.schema.owners) // 16 + 1)

@@ -8,8 +8,10 @@ import numpy as np
 
 from ocq.results import counted
 from ocq.rows.chunks import is_stream
+from ocq.rows.frames import listed
 from ocq.rows.reading import read_rows
 from ocq.rows.record import Rows
+from ocq.rows.schema import Schema
 from ocq.rows.weights import averaging_one
 from ocq.scoring.draw import draw_stream
 from ocq.scoring.membership import with_known
@@ -17,6 +19,7 @@ from ocq.scoring.reference import Reference, completed
 from ocq.types import Floats, Ints, Table
 
 _WEIGHTED = "The share is weighted, and so is the count, with the weights scaled to average 1."
+_SURELY_SEEN = 20  # rows of a category that a pure sample would be expected to hold
 
 
 def read_samples(
@@ -55,10 +58,24 @@ def _notes(reference: Reference, rows: Rows) -> tuple[str, ...]:
     ]
     if where:
         notes.append(f"Filled from similar rows: {' and '.join(where)}.")
-    for at, names in enumerate(reference.schema.categories):
-        if names and not (rows.cells[:, at] < len(names)).any():
+    schema = reference.schema
+    if sparse := [one.label for one in schema.blanks if one.left_out and one.empty < one.rows]:
+        notes.append(f"Left out, being nearly empty among the positives: {listed(sparse)}.")
+    for at in np.flatnonzero(~schema.numeric).tolist():
+        if lost := _replaced(schema, at, reference.rows.cells[:, at], rows.cells[:, at]):
             notes.append(
-                f"No row has a value of {reference.columns[at]!r} that the positives have. If the "
-                "two tables only spell it differently, the estimate is far too low."
+                f"No row has {listed(lost, 3)} in {schema.labels[at]!r}, as positives do, but some "
+                "have values that no positive has. If the two tables only spell it differently, "
+                "the estimate is too low."
             )
     return tuple(notes)
+
+
+def _replaced(schema: Schema, at: int, labelled: Floats, sample: Floats) -> list[str]:
+    """Return the positives' usual categories that the sample lacks, if it has others instead."""
+    names = schema.categories[at]
+    if not (sample == len(names)).any():
+        return []
+    shares = np.bincount(labelled.astype(int), minlength=len(names)) / len(labelled)
+    usual = np.flatnonzero(shares * len(sample) > _SURELY_SEEN)
+    return [names[code] for code in np.setdiff1d(usual, sample).astype(int)]

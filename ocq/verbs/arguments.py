@@ -34,7 +34,7 @@ def as_reference(
         raise TypeError("reference holds several classes. Make one call for each.")
     if columns is None and (keys := key_columns(by)):
         schema = learn_schema(reference, without=keys)
-        columns = schema.labels if schema.named else None
+        columns = schema.chosen if schema.named else None
     return fit(
         reference, columns=columns, scorer=mahalanobis if scorer is None else scorer, rng=rng
     )

@@ -90,7 +90,7 @@ def fit(
     distinct = distinct_rows(rows.hashes)
     _, places = distinct.find(rows.hashes)
     originals = distinct.first[places]
-    rows = filled(schema, rows, "positives")
+    rows = filled(schema, rows)
     donors = np.where(rows.gaps > 0, rows.donors[originals], rows.donors)
     rows = replace(rows, cells=rows.cells[originals], donors=donors)
     repeated = distinct.copies[places] <= min(_MOST_REPEATS, len(rows) // 10)

@@ -1,0 +1,115 @@
+"""Filling a sample's empty cells, so that its positives stay positive and its negatives do not.
+
+Filled from the labelled rows, a positive scores as they do, but so may a negative. Filled from
+the sample, a negative stays one, but rows patched from patched rows stand out from the labelled
+ones. So each row is filled from the labelled rows, unless its nearest neighbour in the sample is
+complete, or does not look positive.
+"""
+
+from collections.abc import Callable
+from dataclasses import replace
+
+import numpy as np
+
+from ocq.blocks import evenly_spaced
+from ocq.rows.gaps import MOST_DONORS, Filler, learn_filler
+from ocq.rows.record import Rows
+from ocq.rows.schema import Schema
+from ocq.types import Flags, Floats, Ints
+
+_FEWEST_DONORS = 30
+_MOST_GROUP_DONORS = 250
+_RIVALS = 10  # near donors, any of which might have been chosen
+# Quantiles of the labelled rows' scores. Below the first, a row looks negative; above the second,
+# it may be positive; above the third, it looks positive.
+_LEVELS = (0.01, 0.05, 0.2)
+_SURE = 3  # standard errors
+
+
+def filled_sample(
+    schema: Schema, rows: Rows, labelled: Floats, scores: Floats, score: Callable[[Floats], Floats]
+) -> Rows:
+    """Return the rows with no empty cell, their donors, and the doubt that filling leaves.
+
+    `labelled` holds the complete positives, `scores` theirs, and `score` gives any other row's.
+    """
+    negative, possible, positive = np.quantile(scores, _LEVELS)
+    empty, holed = np.isnan(rows.cells), np.flatnonzero(rows.gaps)
+    labelled = evenly_spaced(labelled, MOST_DONORS)
+    filler = learn_filler(schema, labelled)
+    nearest = filler.nearest(rows.cells[holed], labelled, np.isnan(labelled))[:, 0]
+    cells = rows.cells.copy()
+    cells[holed] = filler.borrowed(cells[holed], labelled[nearest])
+    at_best = score(cells)
+
+    # A few entries in a column cannot stand for the whole sample.
+    pool = evenly_spaced(np.arange(len(rows)), MOST_DONORS)
+    sparse = (~empty[pool]).sum(axis=0) < min(_FEWEST_DONORS, len(pool) / 4)
+    open_cells = np.where(sparse, cells[holed], rows.cells[holed])
+    rivals = _near_donors(filler, rows, pool, open_cells, cells)
+    donors = rivals[:, 0]
+    from_sample = filler.borrowed(open_cells, cells[donors])
+    own = (rows.gaps[donors] == 0) | (at_best[donors] < positive)
+    outcome = np.where(own, score(from_sample), at_best[holed])
+    own &= ~_blank_as_positives_are(schema, empty, holed, at_best >= positive, outcome >= positive)
+    outcome = np.where(own, outcome, at_best[holed])
+
+    worst = rivals[np.arange(len(holed)), at_best[rivals].argmin(axis=1)]
+    at_worst = filler.borrowed(open_cells, cells[worst])
+    for at in np.flatnonzero(sparse):
+        entries = rows.cells[~empty[:, at], at]
+        least_positive = entries[at_best[~empty[:, at]].argmin()]
+        at_worst[empty[holed, at], at] = least_positive
+    hinges = (at_best[holed] >= possible) & (score(at_worst) < negative)
+
+    doubts, all_donors = np.zeros(len(rows), int), np.arange(len(rows))
+    doubts[holed] = hinges * np.where(outcome < possible, 1, -1)
+    cells[holed[own]], all_donors[holed[own]] = from_sample[own], donors[own]
+    return replace(rows, cells=cells, donors=all_donors, doubts=doubts)
+
+
+def _near_donors(filler: Filler, rows: Rows, pool: Ints, holed: Floats, cells: Floats) -> Ints:
+    """Return each holed row's nearest donors, from its group if that has enough complete rows."""
+    donors = np.empty((len(holed), min(_RIVALS, len(pool))), int)
+    waiting, places = np.ones(len(holed), bool), np.cumsum(rows.gaps > 0) - 1
+
+    def search(which: Ints, among: Ints) -> None:
+        lacking = np.isnan(rows.cells[among])
+        donors[which] = among[filler.nearest(holed[which], cells[among], lacking, _RIVALS)]
+        waiting[which] = False
+
+    if len(rows.sizes) > 1:
+        order = rows.groups.argsort(kind="stable")
+        for group in np.split(order, np.bincount(rows.groups).cumsum()[:-1]):
+            complete = rows.gaps[group] == 0
+            if _FEWEST_DONORS <= complete.sum() < len(group):
+                search(places[group[~complete]], evenly_spaced(group[complete], _MOST_GROUP_DONORS))
+    if waiting.any():
+        search(np.flatnonzero(waiting), pool)
+    return donors
+
+
+def _blank_as_positives_are(
+    schema: Schema, empty: Flags, holed: Ints, may_pass: Flags, passes: Flags
+) -> Flags:
+    """Flag holed rows that should count as positive, because blanks go with the class.
+
+    Where the labelled rows lack a cell more often than the sample does, the sample's positives
+    that have it tell how many more should lack it. If its blank rows can supply that many, they
+    do. If they cannot, the two tables were just recorded with different care.
+    """
+    chances = np.zeros(len(holed))
+    for known in schema.blanks:
+        if known.left_out:
+            continue
+        blank, rate = empty[:, schema.positions.index(known.position)], known.empty / known.rows
+        noise = np.sqrt(rate * (1 - rate) * (1 / known.rows + 1 / len(blank)))
+        having, most = (may_pass & ~blank).sum(), (may_pass & blank).sum()
+        found = (passes & blank[holed]).sum()
+        if rate - blank.mean() < _SURE * noise or not having or most <= found:
+            continue
+        expected = having * rate / (1 - rate)
+        error = np.sqrt(1 / known.empty + 1 / (known.rows - known.empty) + 1 / having + 1 / most)
+        if np.log(expected / most) < _SURE * error:
+            chances = np.maximum(chances, blank[holed] * (expected - found) / (most - found))
+    return np.random.default_rng(0).random(len(holed)) < chances
