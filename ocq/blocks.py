@@ -23,3 +23,12 @@ def evenly_spaced(rows: NDArray, most: int) -> NDArray:
     if len(rows) <= most:
         return rows
     return rows[(2 * np.arange(most) + 1) * len(rows) // (2 * most)]
+
+
+def scattered(rows: NDArray, most: int) -> NDArray:
+    """Like `evenly_spaced`, but out of step with any pattern that repeats every so many rows."""
+    if len(rows) <= most:
+        return rows
+    edges = np.arange(most + 1) * len(rows) // most
+    within = np.arange(most) * (5**0.5 - 1) / 2 % 1
+    return rows[edges[:-1] + (within * np.diff(edges)).astype(int)]

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ocq.blocks import evenly_spaced, in_blocks
+from ocq.blocks import in_blocks, scattered
 from ocq.rows.cells import expand
 from ocq.rows.precision import are_constant, storage_noise
 from ocq.rows.schema import Schema
@@ -84,7 +84,7 @@ def fill_gaps(schema: Schema, cells: Floats) -> tuple[Floats, Ints]:
     """
     rng = np.random.default_rng(0)
     empty = np.isnan(cells)
-    pool = evenly_spaced(np.arange(len(cells)), MOST_DONORS)
+    pool = scattered(np.arange(len(cells)), MOST_DONORS)
     lent, holed = cells[pool], np.flatnonzero(empty[pool].any(axis=1))
     # Donors have gaps too. Random entries stand in, then draws from the regression.
     for at in np.flatnonzero(empty[pool].any(axis=0)):

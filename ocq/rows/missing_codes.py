@@ -4,7 +4,7 @@ from collections.abc import Hashable, Iterable
 
 import numpy as np
 
-from ocq.blocks import evenly_spaced
+from ocq.blocks import scattered
 from ocq.types import Flags, Floats
 
 _NINES = [10**digits - 1 for digits in range(2, 10)]
@@ -25,7 +25,7 @@ def refuse_missing_codes(
 
     `examples` holds some of the positives, so that a short table is judged as a long one is.
     """
-    numbers = evenly_spaced(numbers, _EXAMINED)
+    numbers = scattered(numbers, _EXAMINED)
     extremes = np.array([np.fmin.reduce(numbers), np.fmax.reduce(numbers)])
     for side, at in zip(*_is_code(extremes).nonzero(), strict=True):
         code, values = extremes[side, at], np.append(numbers[:, at], examples[:, at])

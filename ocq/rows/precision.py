@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from ocq.blocks import evenly_spaced
+from ocq.blocks import scattered
 from ocq.types import Flags, Floats, Ints
 
 # Single precision and seven printed digits both keep a value to within this share of itself.
@@ -70,7 +70,7 @@ def learn_precision(examples: Floats) -> Precision:
 
 def at_one_precision(precision: Precision, numbers: Floats) -> dict[int, Floats]:
     """Return new values for each column that needs them."""
-    probe, examples = evenly_spaced(numbers, _PROBED), precision.examples
+    probe, examples = scattered(numbers, _PROBED), precision.examples
     changed = {}
     finer = _rounded_alone(examples, precision.decimals, probe)
     for at in np.flatnonzero(np.isfinite(finer)).tolist():

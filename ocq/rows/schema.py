@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ocq.blocks import evenly_spaced
+from ocq.blocks import scattered
 from ocq.rows import identifiers
 from ocq.rows.blanks import Blanks, learn_blanks
 from ocq.rows.categories import count_categories, indicators_for
@@ -175,7 +175,7 @@ def _describe(
     if np.isnan(values).all():
         return None, None
     kind = identifiers.identifier_in_numbers(values, label, alone=alone)
-    return evenly_spaced(values, _EXAMPLES), kind
+    return scattered(values, _EXAMPLES), kind
 
 
 def _describe_text(

@@ -11,7 +11,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from ocq.blocks import evenly_spaced
+from ocq.blocks import scattered
 from ocq.rows.gaps import MOST_DONORS, Filler, learn_filler
 from ocq.rows.record import Rows
 from ocq.rows.schema import Schema
@@ -35,7 +35,7 @@ def filled_sample(
     """
     negative, possible, positive = np.quantile(scores, _LEVELS)
     empty, holed = np.isnan(rows.cells), np.flatnonzero(rows.gaps)
-    labelled = evenly_spaced(labelled, MOST_DONORS)
+    labelled = scattered(labelled, MOST_DONORS)
     filler = learn_filler(schema, labelled)
     nearest = filler.nearest(rows.cells[holed], labelled, np.isnan(labelled))[:, 0]
     cells = rows.cells.copy()
@@ -43,7 +43,7 @@ def filled_sample(
     at_best = score(cells)
 
     # A few entries in a column cannot stand for the whole sample.
-    pool = evenly_spaced(np.arange(len(rows)), MOST_DONORS)
+    pool = scattered(np.arange(len(rows)), MOST_DONORS)
     sparse = (~empty[pool]).sum(axis=0) < min(_FEWEST_DONORS, len(pool) / 4)
     open_cells = np.where(sparse, cells[holed], rows.cells[holed])
     rivals = _near_donors(filler, rows, pool, open_cells, cells)
@@ -83,7 +83,7 @@ def _near_donors(filler: Filler, rows: Rows, pool: Ints, holed: Floats, cells: F
         for group in np.split(order, np.bincount(rows.groups).cumsum()[:-1]):
             complete = rows.gaps[group] == 0
             if _FEWEST_DONORS <= complete.sum() < len(group):
-                search(places[group[~complete]], evenly_spaced(group[complete], _MOST_GROUP_DONORS))
+                search(places[group[~complete]], scattered(group[complete], _MOST_GROUP_DONORS))
     if waiting.any():
         search(np.flatnonzero(waiting), pool)
     return donors
