@@ -14,7 +14,7 @@ import pandas as pd
 
 from ocq.rows.frames import fold_text, listed
 from ocq.rows.lookup import find_columns
-from ocq.rows.misread import refuse_misread_layout
+from ocq.rows.misread import refuse_misread
 from ocq.rows.values import empty_cells, texts_of
 from ocq.types import Ints
 
@@ -93,7 +93,7 @@ def read_audit_table(frame: pd.DataFrame, name: str) -> AuditTable:
     """Read the design back, and refuse a table whose rows are not exactly those picked."""
     for label in COLUMNS:
         if label not in map(fold_text, frame.columns):
-            refuse_misread_layout(frame, name)
+            refuse_misread(frame, name)
             raise ValueError(f"{name} has no column {label!r}. Restore it {_RESTORE}.")
     cells = [_texts(frame.iloc[:, at]) for at in find_columns(frame, COLUMNS, name)]
     # A spreadsheet may save empty rows below the table.
