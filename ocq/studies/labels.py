@@ -15,13 +15,16 @@ _ROWS_PER_SUBCLASS = 10
 
 
 def split_labels(
-    features: Table, labels: Any, role: str, wanted: Any, prefix: str = ""
+    features: Table, labels: Any, role: str, wanted: Any, columns: Any, prefix: str = ""
 ) -> tuple[pd.DataFrame, pd.Series]:
     """Return both, once sure that the labels hold the class `wanted` as `role`, and another."""
     frame = as_frame(features, f"{prefix}features")
     frame, labels = take_column(features, frame, labels, f"{prefix}labels", f"{prefix}features")
-    frame = without_origin(features, frame)
-    check_labels(frame, labels, role, wanted, prefix)
+    if columns is None:
+        frame = used = without_origin(features, frame)
+    else:
+        used = frame.loc[:, frame.columns.isin([columns] if isinstance(columns, str) else columns)]
+    check_labels(used, labels, role, wanted, prefix)
     return frame, labels
 
 

@@ -2,6 +2,7 @@ import pickle
 
 import numpy as np
 import pytest
+from pyod.models import hbos
 from pyod.models.copod import COPOD
 from pyod.models.ecod import ECOD
 from pyod.models.hbos import HBOS
@@ -47,7 +48,9 @@ class DistanceFromMean:
     ],
     ids=lambda detector: type(detector).__name__,
 )
-def test_the_answer_is_never_inverted(detector, mixture):
+def test_the_answer_is_never_inverted(detector, mixture, monkeypatch):
+    # Compiling this loop takes far longer than running it as plain Python.
+    monkeypatch.setattr(hbos, "_calculate_outlier_scores", hbos._calculate_outlier_scores.py_func)
     positives, sample = mixture(0.2, m=200, shift=5)
     untouched = pickle.dumps((detector, positives, sample))
     reference = pickle.loads(pickle.dumps(ocq.fit(positives, scorer=ocq.as_scorer(detector))))

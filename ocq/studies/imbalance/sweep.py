@@ -114,7 +114,7 @@ def imbalance_sweep(
     """
     thin = check_choice("thin", thin, ("training", "all"))
     folds, levels = check_count("folds", folds, 2), check_count("levels", levels, 2)
-    table, is_target = _with_targets(features, labels, target)
+    table, is_target = _with_targets(features, labels, target, columns)
     shares = level_shares(is_target, levels, check_number("towards", towards, 0, np.inf))
     # Reading the whole table first finds a bad column before any work is done.
     columns = learn_schema(table, columns, name="features").labels
@@ -127,7 +127,7 @@ def imbalance_sweep(
             raise TypeError("test must be a pair: test=(features, labels).")
         if thin == "all":
             raise ValueError("thin='all' applies to cross-validation. Leave out thin= or test=.")
-        test_table, test_is_target = _with_targets(*test, target, prefix="test ")
+        test_table, test_is_target = _with_targets(*test, target, columns, prefix="test ")
         splits = repeats(is_target, test_is_target, shares, folds, generator)
 
     if min(len(split.train.targets) for split in splits) < FEWEST_POSITIVES or not all(
@@ -172,7 +172,7 @@ def _tabulated(fits: pd.DataFrame, entries: dict[str, Entry], shares: Floats) ->
 
 
 def _with_targets(
-    features: Table, labels: Any, target: Any, prefix: str = ""
+    features: Table, labels: Any, target: Any, columns: Any, prefix: str = ""
 ) -> tuple[pd.DataFrame, Flags]:
-    frame, labels = split_labels(features, labels, "target", target, prefix)
+    frame, labels = split_labels(features, labels, "target", target, columns, prefix)
     return frame, (labels == target).to_numpy(dtype=bool)

@@ -123,11 +123,12 @@ def evaluate(
     --------
     >>> import ocq
     >>> tumours = ocq.datasets.load("wbcd")
+    >>> rivals = ["pat", "ocsvm_cc"]
     >>> trials = ocq.evaluate(
-    ...     tumours, "label", positive="benign", methods=["pat", "ocsvm_cc"], progress=False
+    ...     tumours, "label", positive="benign", methods=rivals, splits=5, progress=False
     ... )
     >>> len(trials)
-    600
+    150
     >>> ocq.compare(trials)["better"].item()
     'pat'
     """

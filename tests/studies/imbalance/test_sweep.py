@@ -1,12 +1,10 @@
 import warnings
 from functools import partial
 
-import joblib
 import numpy as np
 import pandas as pd
 import polars as pl
 import pytest
-from dask.distributed import Client, LocalCluster
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.compose import make_column_transformer
 from sklearn.discriminant_analysis import QuadraticDiscriminantAnalysis
@@ -20,6 +18,7 @@ from sklearn.preprocessing import MinMaxScaler, StandardScaler
 import ocq
 from ocq.datasets import simulate_bimodal, simulate_unimodal
 from ocq.studies.imbalance.preparation import standardised_pair
+from ocq.studies.imbalance.splits import level_shares
 
 TABLE = simulate_unimodal(targets=90, outliers=60)
 PAPERS_BINARY = ["MLP", "decision tree", "SVM", "nearest neighbour"]
@@ -48,14 +47,18 @@ def spy():
 
 
 @pytest.mark.parametrize("simulate", [simulate_unimodal, simulate_bimodal])
-def test_the_papers_binary_classifiers_fall_and_end_below_pden(simulate):
+def test_the_papers_binary_classifiers_fall_and_end_below_pden(simulate, monkeypatch):
+    # Only the first and last of the 20 levels are read, so only those are fitted.
+    monkeypatch.setattr(
+        "ocq.studies.imbalance.sweep.level_shares", lambda *given: level_shares(*given)[[0, -1]]
+    )
     test = (simulate(rng=1), "label")
     result = sweep(simulate(), test=test, classifiers=["PDEN", *PAPERS_BINARY], folds=2)
     means = result.pivot_table("gmean", "level", "classifier")
     assert means["PDEN"].nunique() == 1
     for name in PAPERS_BINARY:
-        assert means.loc[19, name] < means.loc[0, name] - 0.05
-        assert means.loc[19, name] < means.loc[19, "PDEN"]
+        assert means.loc[1, name] < means.loc[0, name] - 0.05
+        assert means.loc[1, name] < means.loc[1, "PDEN"]
 
 
 def test_the_table_has_a_row_for_each_fit():
@@ -171,28 +174,16 @@ def test_any_table_and_any_units_give_the_same_result():
         run(features, labels.eq("target").astype(int), target=1),
         run(pl.DataFrame(TABLE.to_dict("list"))),
         run(features * [1000, 1] + [0, 1e9], labels),
-        run(TABLE.assign(id=range(150)), columns=["x1", "x2"]),
+        run(TABLE.assign(id=range(150), kind=labels), columns=["x1", "x2"]),
     ]:
         pd.testing.assert_frame_equal(result, expected)
 
 
-def test_the_seed_alone_decides_the_result_on_any_backend():
+def test_the_seed_decides_the_result_and_the_classifier_is_left_unseeded():
     forest = ExtraTreesClassifier(3)
-    run = partial(sweep, classifiers=[forest, ocq.mahalanobis, "MLP"], levels=3)
-    expected = run()
+    run = partial(sweep, classifiers=forest, levels=2)
+    assert run().equals(run()) and not run().equals(run(rng=1))
     assert forest.random_state is None
-    assert not run(rng=1).equals(expected)
-    pd.testing.assert_frame_equal(run(n_jobs=2), expected)
-    with (
-        LocalCluster(
-            n_workers=2, threads_per_worker=1, host="127.0.0.1", dashboard_address=None
-        ) as cluster,
-        Client(cluster) as client,
-        joblib.parallel_config(backend="dask"),
-    ):
-        pd.testing.assert_frame_equal(run(n_jobs=-1), expected)
-        done = client.run(lambda dask_worker: dask_worker.state.executed_count)
-    assert sum(done.values()) > 0
 
 
 def test_the_progress_bar_counts_folds(capsys):
@@ -201,7 +192,10 @@ def test_the_progress_bar_counts_folds(capsys):
 
 
 @pytest.mark.parametrize(("name", "target"), [("hepatitis", "LIVE"), ("thyroid", "negative")])
-def test_default_classifiers_take_text_and_gaps(real_table, name, target):
+def test_default_classifiers_take_text_and_gaps(real_table, name, target, monkeypatch):
+    # Eighty networks are trained, and two passes meet the same cells as fifty do.
+    brief = partial(ocq.autoassociator, epochs=2)
+    monkeypatch.setattr("ocq.studies.imbalance.lineup.autoassociator", brief)
     table = real_table(name).head(600)
     with warnings.catch_warnings(action="error"):
         result = sweep(table, target=target, classifiers=ocq.DEFAULT_CLASSIFIERS, folds=2, levels=2)

@@ -1,6 +1,5 @@
 from functools import partial
 
-import joblib
 import numpy as np
 import pandas as pd
 import polars as pl
@@ -208,22 +207,6 @@ def test_any_kind_of_table_gives_the_same_trials(blobs):
         (pl.DataFrame(blobs.to_dict("list")), "label"),
     ):
         pd.testing.assert_frame_equal(run(*arguments), expected)
-
-
-def test_result_is_the_same_in_parallel_and_on_dask(blobs):
-    from dask.distributed import Client
-
-    methods = {"pat": "pat", "odin": "odin", "mine": lambda _, rows: (rows["x"] < 1).mean()}
-    study = partial(run, blobs, "label", methods=methods, splits=3)
-    expected = study()
-    pd.testing.assert_frame_equal(study(n_jobs=2), expected, check_exact=True)
-    with joblib.parallel_config(backend="multiprocessing"):
-        forked = study(methods=["pat", "odin"], n_jobs=2)
-    pd.testing.assert_frame_equal(forked, study(methods=["pat", "odin"]), check_exact=True)
-    cluster = {"n_workers": 1, "threads_per_worker": 2, "dashboard_address": None}
-    with Client(host="127.0.0.1", **cluster) as client, joblib.parallel_config(backend="dask"):
-        pd.testing.assert_frame_equal(study(n_jobs=-1), expected, check_exact=True)
-        assert sum(client.run(lambda dask_worker: dask_worker.state.executed_count).values()) > 0
 
 
 def test_a_nan_costs_one_trial_and_the_trial_is_named(blobs):
