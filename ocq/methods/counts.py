@@ -33,6 +33,8 @@ class Counts:
     # The shares of rows whose class turns on their empty cells, by how they were filled.
     filled_as_positive: Floats | float = 0.0
     filled_as_negative: Floats | float = 0.0
+    # The share of the rows that their covariates keep from being judged. The others stand for them.
+    unjudged: Floats | float = 0.0
 
     def at(self, cuts: slice) -> "Counts":
         return replace(self, kept=self.kept[cuts], passed=self.passed[:, cuts])
@@ -48,7 +50,12 @@ class Counts:
 def count(rows: Rows, scores: Scores, cuts: Floats, *, population: bool = False) -> Counts:
     """Count a sample's rows by group. `population` adds the noise of having drawn the sample."""
     order = cuts.argsort()
-    bins = rows.tabulate(cuts[order].searchsorted(scores.sample, side="right"), len(cuts) + 1)
+    places = cuts[order].searchsorted(scores.sample, side="right")
+    bins = rows.tabulate(np.where(rows.judged, places, len(cuts) + 1), len(cuts) + 2)
+    bins, unjudged = bins[:, :-1], bins[:, -1] / bins.sum(axis=1)
+    standing = 1 / np.where(unjudged < 1, 1 - unjudged, 1)
+    bins *= standing[:, None]
+    given = standing * scores.trend_effect
     # A draw's weights add up to whole rows, but for rounding.
     passed = bins[:, :0:-1].cumsum(axis=1)[:, ::-1].round(4)[:, order.argsort()]
 
@@ -68,12 +75,13 @@ def count(rows: Rows, scores: Scores, cuts: Floats, *, population: bool = False)
         passed=passed,
         known=rows.known,
         labelled_effect=scores.labelled_effect,
-        sample_effect=scores.sample_effect * thinning,
-        unseen=undrawn / thinning + borrowed + population * uneven_in_draw / uneven,
+        sample_effect=scores.sample_effect * thinning * given,
+        unseen=(undrawn / thinning + borrowed + population * uneven_in_draw / uneven) / given,
         learnt=scores.learnt,
         notes=rows.notes + scores.notes,
         filled_as_positive=rows.total(rows.weights * (rows.doubts < 0)) / rows.sizes,
         filled_as_negative=rows.total(rows.weights * (rows.doubts > 0)) / rows.sizes,
+        unjudged=unjudged,
     )
 
 

@@ -37,6 +37,9 @@ class Shares:
         The spare row matters in tiny samples, which hold too little to check any assumption.
         """
         centre, low, high = self.margins(tail)
+        # All of the unjudged rows may be positive, or none.
+        unjudged = self.counts.unjudged
+        low, high = np.minimum(low, 1) * (1 - unjudged), high * (1 - unjudged) + unjudged
         floor, row = self.counts.known / self.counts.n, 1 / self.counts.n
         low, high = widen(
             self.counts, np.maximum(centre, floor), np.maximum(low, floor), high, tail
@@ -61,5 +64,10 @@ class Method:
 
 
 def bounded(counts: Counts, share: Floats) -> Floats:
-    """Keep a share at most 1, and at least that of the rows known to be positive."""
+    """Keep a share at most 1, and at least that of the rows known to be positive.
+
+    Unjudged rows take the share of the others, by Laplace's rule, which gives 1/2 from no rows.
+    """
+    share = np.minimum(share, 1)
+    share = share + counts.unjudged * (1 - 2 * share) / (counts.n * (1 - counts.unjudged) + 2)
     return np.minimum(np.maximum(share, counts.known / counts.n), 1)

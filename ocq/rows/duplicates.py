@@ -10,11 +10,12 @@ import numpy as np
 import pandas as pd
 
 from ocq.blocks import in_blocks
+from ocq.rows.covariates import MAX_COVARIATES
 from ocq.rows.schema import MAX_COLUMNS
 from ocq.types import Floats, Ints
 
 # Odd, so that no column's hash loses a bit when they are added up.
-_BY_COLUMN = pd.util.hash_array(np.arange(1, MAX_COLUMNS + 1)) | np.uint64(1)
+_BY_COLUMN = pd.util.hash_array(np.arange(1, MAX_COLUMNS + MAX_COVARIATES + 1)) | np.uint64(1)
 
 
 def row_hashes(cells: Floats) -> Ints:

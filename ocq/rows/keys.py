@@ -11,7 +11,16 @@ from ocq.rows.lookup import find_column
 from ocq.rows.periods import periods_of, refuse_floating_periods
 from ocq.types import Ints, Table
 
-RESULT_COLUMNS = ("n", "estimate", "conf_low", "conf_high", "count", "levels_off", "empty_cells")
+RESULT_COLUMNS: tuple[str, ...] = (
+    "n",
+    "estimate",
+    "conf_low",
+    "conf_high",
+    "count",
+    "levels_off",
+    "empty_cells",
+)
+RESULT_COLUMNS += ("unjudged",)
 
 
 def key_specs(by: Any) -> list[Any]:

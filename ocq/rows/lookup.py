@@ -14,7 +14,11 @@ def find_column(frame: pd.DataFrame, label: Hashable, name: str) -> int:
 
 
 def find_columns(
-    frame: pd.DataFrame, labels: Sequence[Hashable], name: str, known: Sequence[Hashable] = ()
+    frame: pd.DataFrame,
+    labels: Sequence[Hashable],
+    name: str,
+    known: Sequence[Hashable] = (),
+    remedy: str = "",
 ) -> list[int]:
     """Return the position of each label. Look-alikes that are `known` are columns of their own."""
     present = frame.columns.tolist()
@@ -38,7 +42,7 @@ def find_columns(
             refuse_misread(frame, name)
             raise ValueError(
                 f"Column {label!r} is missing from {name}, which has {listed(present)}. "
-                f"{_remedy_for_missing(present)}"
+                f"{remedy or _remedy_for_missing(present)}"
             )
         found.append(matches[0])
     return found

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from ocq.rows.cells import read_cells
+from ocq.rows.covariates import read_covariates
 from ocq.rows.duplicates import row_hashes
 from ocq.rows.frames import as_frame, fold_text, has_names
 from ocq.rows.gaps import fill_gaps
@@ -28,12 +29,14 @@ def read_rows(
     by: list[Any],
     unit_column: Hashable | None = None,
     weights: Any = None,
+    given: Schema | None = None,
 ) -> Rows:
     """Read a sample's rows, unless wholly empty or of weight 0. The unit column may be absent."""
-    keys, units, own = NO_KEYS, None, None
-    if by or unit_column is not None or weights is not None:
+    keys, units, own, covariates = NO_KEYS, None, None, None
+    if by or unit_column is not None or weights is not None or given:
         used = key_columns([*by, weights])
         roles = [*used, *([] if unit_column is None else [unit_column])]
+        roles += given.labels if given else ()
         frame = as_frame(table, "sample", [*schema.chosen, *roles] if schema.named else None)
         keys = read_keys(by, frame, table) if by else NO_KEYS
         if unit_column is not None and fold_text(unit_column) in map(fold_text, frame.columns):
@@ -43,13 +46,14 @@ def read_rows(
             _refuse_as_feature(schema, frame, column_behind(weights, own, frame), "the weights")
         _refuse_as_feature(schema, frame, key_columns(by), _AS_KEY)
         table = _without_columns(schema, frame, used)
+        covariates = read_covariates(given, table, "sample") if given else None
     cells, blank = read_cells(schema, table, "sample")
     if own is not None:
         blank = np.zeros(len(cells), bool) if blank is None else blank
         refuse_bad_weights(own[~blank], weights)
         blank = blank | (own == 0)
     if blank is None:
-        return rows_of(cells, keys=keys, units=units)
+        return rows_of(cells, keys=keys, units=units, covariates=covariates)
     kept = np.flatnonzero(~blank)
     return rows_of(
         cells[kept] if blank.any() else cells,
@@ -57,6 +61,7 @@ def read_rows(
         units=None if units is None else units[kept],
         weights=None if own is None else own[kept],
         positions=kept,
+        covariates=None if covariates is None else covariates[kept],
         gaps=np.isnan(cells).sum(axis=1)[kept],
     )
 
@@ -69,6 +74,7 @@ def rows_of(
     weights: Floats | None = None,
     positions: Ints | None = None,
     gaps: Ints | None = None,
+    covariates: Floats | None = None,
 ) -> Rows:
     """Return the rows, with a neutral value for whatever is not given. `keys` holds each row's."""
     n = len(cells)
@@ -78,18 +84,21 @@ def rows_of(
     weights = np.ones(n) if weights is None else weights
     return Rows(
         cells=cells,
-        hashes=row_hashes(cells),
+        hashes=row_hashes(cells if covariates is None else np.hstack([cells, covariates])),
         positions=in_order if positions is None else positions,
         groups=groups,
         units=np.full(n, NO_UNIT, np.uint64) if units is None else units,
         weights=weights,
         own_weights=weights,
         gaps=gaps,
+        covariates=np.empty((n, 0)) if covariates is None else covariates,
+        trend_folds=zeros,
         donors=in_order,
         doubts=zeros,
         keys=keys,
         sizes=np.bincount(groups, minlength=len(keys)),
         empty_cells=np.bincount(groups, gaps, len(keys)).astype(int),
+        unjudged=np.zeros(len(keys), int),
         known=np.zeros(len(keys)),
     )
 

@@ -7,9 +7,10 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from ocq.types import Floats, Ints
+from ocq.types import Flags, Floats, Ints
 
 NO_UNIT = 0
+UNJUDGED = -1
 NO_KEYS = pd.DataFrame(index=range(1))  # one group, with nothing to name it by
 BY_ROW = (
     "cells",
@@ -21,6 +22,8 @@ BY_ROW = (
     "own_weights",
     "gaps",
     "doubts",
+    "covariates",
+    "trend_folds",
 )
 
 
@@ -37,6 +40,8 @@ class Rows:
     weights: Floats  # what it counts for: its own weight and, in a draw, that of rows not drawn
     own_weights: Floats  # its sampling weight
     gaps: Ints  # how many of its cells were empty
+    covariates: Floats  # a number or a category's code for each, if there are any
+    trend_folds: Ints  # the fold whose trend over them it is measured from, or UNJUDGED
     donors: Ints  # the row that filled them, or itself
     doubts: Ints  # 1 or -1 if other donors would have made it look positive or negative; else 0
 
@@ -44,12 +49,17 @@ class Rows:
     keys: pd.DataFrame
     sizes: Ints
     empty_cells: Ints
+    unjudged: Ints  # rows whose covariates are empty, or unlike any labelled row's
     known: Floats  # the weight of the rows that are themselves labelled positives
 
     notes: tuple[str, ...] = ()
 
     def __len__(self) -> int:
         return len(self.cells)
+
+    @property
+    def judged(self) -> Flags:
+        return self.trend_folds != UNJUDGED
 
     def take(self, rows: Ints) -> "Rows":
         """Return some of the rows, before any filling, with all the groups and their totals."""

@@ -16,9 +16,8 @@ import pandas as pd
 from ocq.rows.chunks import reduce_stream
 from ocq.rows.keys import number_groups, refuse_keys_for_streams
 from ocq.rows.periods import refuse_drifting_periods
-from ocq.rows.reading import read_rows
 from ocq.rows.record import BY_ROW, Rows
-from ocq.scoring.reference import Reference, fixed_scores
+from ocq.scoring.reference import Reference, fixed_scores, read_against
 from ocq.types import Floats, Ints, Table
 
 DRAWN_ROWS = 30_000
@@ -27,7 +26,7 @@ DRAWN_PER_GROUP = 500
 
 @dataclass(frozen=True, eq=False)
 class Draw:
-    """Part of a stream. Rows with empty cells cannot be scored yet, and have the last bin."""
+    """Part of a stream. The last two bins hold rows with empty cells, and unjudged rows."""
 
     rows: Rows
     bins: Ints
@@ -73,15 +72,15 @@ def _draw_chunk(
     for reference, own_cuts in zip(references, cuts, strict=True):
         if getattr(chunk, "ndim", 2) != 2 and len(reference.columns) > 1:
             raise ValueError("Each item of an iterator must be a table of rows, not a single row.")
-        rows = read_rows(reference.schema, chunk, by, reference.unit_column, weights)
+        rows = read_against(reference, chunk, by, weights)
         refuse_drifting_periods(by, rows.keys)
         rows = replace(rows, positions=start + rows.positions)
-        bins = np.full(len(rows), len(own_cuts) + 1)
-        complete = np.flatnonzero(rows.gaps == 0)
+        bins = len(own_cuts) + 1 + ~rows.judged
+        complete = np.flatnonzero((rows.gaps == 0) & rows.judged)
         if len(complete):
             scores = fixed_scores(reference, rows.take(complete)).sample
             bins[complete] = np.sort(own_cuts).searchsorted(scores, side="right")
-        counts = rows.tabulate(bins, len(own_cuts) + 2)
+        counts = rows.tabulate(bins, len(own_cuts) + 3)
         draws.append(_thinned(Draw(rows, bins, counts, reference.distinct.count(rows.hashes))))
     return draws
 
@@ -143,7 +142,7 @@ def _merge(draws: Sequence[Draw]) -> Draw:
     fields["groups"] = np.concatenate(
         [new[rows.groups] for new, rows in zip(renumbered, parts, strict=True)]
     )
-    for name in ("sizes", "empty_cells", "known"):
+    for name in ("sizes", "empty_cells", "unjudged", "known"):
         fields[name] = summed([getattr(rows, name) for rows in parts])
     merged = Draw(
         replace(parts[0], keys=keys, **fields),

@@ -1,7 +1,7 @@
 """The labelled positives with their fitted scorer, and the fixed score that it gives."""
 
 from collections.abc import Hashable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
@@ -16,6 +16,7 @@ from ocq.rows.frames import listed
 from ocq.rows.reading import read_rows
 from ocq.rows.record import Rows
 from ocq.scorers.probes import checked_scores
+from ocq.scoring.covariates.conditions import Conditions, adjusted, explained, summary_lines
 from ocq.scoring.filling import filled_sample
 from ocq.scoring.scores import Scores
 from ocq.types import Floats, Ints, ScoreFunction, Table
@@ -51,6 +52,7 @@ class Reference:
     effect: float
     unit_column: Hashable | None
     seed: int
+    conditions: Conditions | None = None
 
     def __post_init__(self) -> None:
         self.schema.owners.setflags(write=False)
@@ -69,9 +71,23 @@ class Reference:
         """The names of the feature columns."""
         return self.schema.labels
 
+    @property
+    def given(self) -> tuple[Hashable, ...]:
+        """The names of the covariates."""
+        return self.conditions.schema.labels if self.conditions else ()
+
+    @property
+    def explained(self) -> pd.Series:
+        """The share of each feature's variance that the covariates explain, in held-out rows."""
+        return explained(self.conditions, self.schema)
+
     def score(self, rows: Table) -> Floats:
-        """Return scores that compare with `scores`, one for each row that is not wholly empty."""
-        return fixed_scores(self, completed(self, read_rows(self.schema, rows, []))).sample
+        """Return scores that compare with `scores`, one for each row that is not wholly empty.
+
+        A row that cannot be judged, because of its covariates, gets NaN.
+        """
+        read = completed(self, read_against(self, rows, []))
+        return np.where(read.judged, fixed_scores(self, read).sample, np.nan)
 
     def to_frame(self) -> pd.DataFrame:
         """Return each positive's fold and held-out score."""
@@ -87,7 +103,17 @@ class Reference:
             lines.insert(1, f"columns:  {listed(self.columns, 4)}")
         if empty_cells := self.rows.empty_cells.sum():
             lines.append(f"empty cells:  {empty_cells:,}, filled from similar rows")
+        if self.conditions:
+            lines += summary_lines(self.conditions, self.schema)
         return report("Reference for one-class quantification", lines)
+
+
+def read_against(reference: Reference, table: Table, by: list[Any], weights: Any = None) -> Rows:
+    """Read a sample's rows, with the trend over any covariates taken out of them."""
+    conditions = reference.conditions
+    given = conditions.schema if conditions else None
+    rows = read_rows(reference.schema, table, by, reference.unit_column, weights, given)
+    return adjusted(conditions, rows, reference.rows, reference.distinct) if conditions else rows
 
 
 def completed(reference: Reference, rows: Rows) -> Rows:
@@ -96,6 +122,15 @@ def completed(reference: Reference, rows: Rows) -> Rows:
         raise ValueError("sample is empty: it has no rows to count, or only rows of weight 0.")
     if not rows.gaps.any():
         return rows
+    if not rows.judged.all():
+        judged = np.flatnonzero(rows.judged)
+        part, cells, doubts = (
+            completed(reference, rows.take(judged)),
+            rows.cells.copy(),
+            0 * rows.gaps,
+        )
+        cells[judged], doubts[judged] = part.cells, part.doubts
+        return replace(rows, cells=cells, doubts=doubts)
     refuse_empty_columns(reference.schema, rows.cells, "sample")
     score = partial(_scores_of, reference)
     rows = filled_sample(reference.schema, rows, reference.rows.cells, reference.scores, score)
@@ -108,9 +143,12 @@ def completed(reference: Reference, rows: Rows) -> Rows:
 def fixed_scores(reference: Reference, rows: Rows) -> Scores:
     """Score complete rows by the reference's scorer. A labelled row's duplicate takes its score."""
     scores = _scores_of(reference, rows.cells).copy()
+    if conditions := reference.conditions:
+        scores = conditions.level(conditions.scores, scores, rows)
     duplicates, places = reference.distinct.find(rows.hashes)
     scores[duplicates] = reference.scores[reference.distinct.first[places]]
-    return Scores(reference.scores, scores, reference.effect, reference.effect)
+    trend = conditions.effect(rows, reference.scores, scores) if conditions else 1.0
+    return Scores(reference.scores, scores, reference.effect, reference.effect, trend)
 
 
 def _scores_of(reference: Reference, complete: Floats) -> Floats:

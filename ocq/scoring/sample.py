@@ -9,13 +9,13 @@ import numpy as np
 from ocq.results import counted
 from ocq.rows.chunks import is_stream
 from ocq.rows.frames import listed
-from ocq.rows.reading import read_rows
 from ocq.rows.record import Rows
 from ocq.rows.schema import Schema
 from ocq.rows.weights import averaging_one
+from ocq.scoring.covariates.conditions import unjudged_note
 from ocq.scoring.draw import draw_stream
 from ocq.scoring.membership import with_known
-from ocq.scoring.reference import Reference, completed
+from ocq.scoring.reference import Reference, completed, read_against
 from ocq.types import Floats, Ints, Table
 
 _WEIGHTED = "The share is weighted, and so is the count, with the weights scaled to average 1."
@@ -39,7 +39,7 @@ def read_samples(
         ]
     samples = []
     for reference in references:
-        rows = read_rows(reference.schema, sample, by, reference.unit_column, weights)
+        rows = read_against(reference, sample, by, weights)
         samples.append(_ready(reference, rows, reference.distinct.count(rows.hashes)))
     return samples
 
@@ -51,6 +51,8 @@ def _ready(reference: Reference, rows: Rows, copies: Ints) -> Rows:
 
 def _notes(reference: Reference, rows: Rows) -> tuple[str, ...]:
     notes = [_WEIGHTED] if (rows.own_weights != 1).any() else []
+    if reference.conditions and rows.unjudged.any():
+        notes.append(unjudged_note(reference.conditions, rows))
     where = [
         f"{counted(count, 'empty cell')} {place}"
         for place, table in (("in the sample", rows), ("among the positives", reference.rows))

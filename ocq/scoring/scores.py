@@ -20,6 +20,7 @@ class Scores:
     sample: Floats
     labelled_effect: float = 1.0
     sample_effect: float = 1.0
+    trend_effect: Floats | float = 1.0  # by group, of an error in the trend over the covariates
     learnt: bool = False  # from these very rows, in folds
     notes: tuple[str, ...] = ()
 

@@ -1,6 +1,7 @@
 """A verdict on each row of a sample."""
 
 from collections.abc import Hashable, Mapping
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -53,6 +54,7 @@ def augment(
         learnt from this sample, and compares only within it. `p_value` is the conformal p-value,
         about the share of positives that score as low: uniform for positives, small for the rest.
         `chance` is the chance that the row is positive, and averages to the estimated share.
+        A row whose covariates keep it from being judged has no score or p-value, and that share.
 
     Examples
     --------
@@ -77,7 +79,11 @@ def augment(
     for fitted, rows in zip(references, samples, strict=True):
         scores = method.score(fitted, rows)
         shares = method.estimate(count(rows, scores, method.cuts(scores.labelled)))
-        verdicts += [scores.sample, *_p_values_and_chances(scores, shares, rng)]
+        own = np.tile([[np.nan], [np.nan], shares.estimate], len(rows))
+        if rows.judged.any():
+            scores = replace(scores, sample=scores.sample[rows.judged])
+            own[:, rows.judged] = [scores.sample, *_p_values_and_chances(scores, shares, rng)]
+        verdicts += list(own)
     result = frame.take(rows.positions).copy()
     result[names] = np.column_stack(verdicts)
     return result

@@ -9,14 +9,20 @@ import pandas as pd
 
 from ocq.checks import seed_of
 from ocq.rows import as_frame, expand, find_column, learn_schema, read_cells
+from ocq.rows.covariates import covariate_names, learn_covariates, refuse_misused
 from ocq.rows.duplicates import distinct_rows
-from ocq.rows.frames import row_values
+from ocq.rows.frames import fold_text, row_values
 from ocq.rows.reading import filled, rows_of, unit_numbers
 from ocq.rows.record import NO_UNIT
 from ocq.rows.scores import refuse_too_few
 from ocq.scorers.mahalanobis import mahalanobis
 from ocq.scorers.probes import name_of, probe_rows, refuse_batch_dependence
 from ocq.scorers.standardise import TableScore
+from ocq.scoring.covariates.conditions import (
+    adjusted_positives,
+    learn_conditions,
+    with_level_scores,
+)
 from ocq.scoring.folds import assign_folds, cross_validate
 from ocq.scoring.reference import Reference
 from ocq.scoring.scores import copy_effect, unit_effect
@@ -32,6 +38,7 @@ def fit(
     scorer: Scorer = mahalanobis,
     columns: Iterable[Hashable] | None = None,
     groups: Any = None,
+    given: Any = None,
     rng: Seed = 0,
 ) -> Reference:
     """Learn what the class looks like from its examples alone.
@@ -50,6 +57,12 @@ def fit(
     groups : column name or array, optional
         The animal, part or site of each row, where one was measured several times. Its rows stay
         in one fold, and the interval allows for their likeness.
+    given : column name or list of them, optional
+        Up to 10 covariates: known conditions, such as temperature or sex, with which the features
+        change. Rows are then judged against positives under the same conditions, and the mix of
+        conditions is no evidence. They are not features, and every sample must have them. Numbers
+        get a smooth trend, so give the dtype 'category' to codes. Labelled rows with an empty
+        covariate are left out.
     rng : int or Generator
         The source of the folds, here and in the default method.
 
@@ -72,20 +85,27 @@ def fit(
             "detector with ocq.as_scorer."
         )
     named = groups is not None and not pd.api.types.is_list_like(groups)
+    given = covariate_names(given)
     wanted: list[Any] | None = None
     if columns is not None:
         wanted = list(columns) if pd.api.types.is_list_like(columns) else [columns]
-    frame = as_frame(positives, "positives", wanted and [*wanted, *[groups] * named])
+        wanted = [label for label in wanted if fold_text(label) not in map(fold_text, given)]
+    frame = as_frame(positives, "positives", wanted and [*wanted, *[groups] * named, *given])
     unit_column = frame.columns[find_column(frame, groups, "positives")] if named else None
-    schema = learn_schema(frame, wanted, without=[unit_column] if named else [])
+    refuse_misused(frame, given, unit_column)
+    schema = learn_schema(frame, wanted, without=[*[unit_column] * named, *given])
     cells, _ = read_cells(schema, frame, "positives")
     gaps = np.isnan(cells).sum(axis=1)
     # A labelled row without any feature says nothing of the class.
     usable = gaps < cells.shape[1]
+    covariates = None
+    if given:
+        covariate_schema, covariates, usable = learn_covariates(frame, given, usable)
     refuse_too_few(usable.sum(), "positives")
     groups = frame[unit_column] if named else groups
     units = None if groups is None else _units(groups, positives, usable)
-    rows = rows_of(np.ascontiguousarray(cells[usable]), units=units, gaps=gaps[usable])
+    cells = np.ascontiguousarray(cells[usable])
+    rows = measured = rows_of(cells, units=units, gaps=gaps[usable], covariates=covariates)
 
     distinct = distinct_rows(rows.hashes)
     _, places = distinct.find(rows.hashes)
@@ -99,10 +119,18 @@ def fit(
     seed = seed_of(rng)
     folds = assign_folds(pd.factorize(together)[0], np.random.default_rng(seed))
 
+    conditions = None
+    if given:
+        conditions = learn_conditions(
+            covariate_schema, schema, measured, folds, len(frame) - len(rows)
+        )
+        rows = adjusted_positives(conditions, schema, originals)
     matrix = expand(schema, rows.cells)
     scores, model = cross_validate(scorer, matrix, folds)
     refuse_batch_dependence(model, np.vstack(probe_rows(matrix)), f"The scorer {name_of(scorer)}")
     scores = scores[originals]
+    if conditions:
+        conditions, scores = with_level_scores(conditions, rows, scores)
     return Reference(
         scores=scores,
         scorer_name=name_of(scorer),
@@ -114,6 +142,7 @@ def fit(
         effect=copy_effect(repeats) if units is None else unit_effect(scores, units),
         unit_column=unit_column,
         seed=seed,
+        conditions=conditions,
     )
 
 

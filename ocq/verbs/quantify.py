@@ -147,4 +147,6 @@ def shares_table(method: Method, rows: Rows, shares: Shares, conf_level: float) 
     table = result.to_frame().drop(columns="method")
     if rows.empty_cells.any():
         table["empty_cells"] = rows.empty_cells
+    if rows.unjudged.any():
+        table["unjudged"] = rows.unjudged
     return keyed(rows.keys, table, result.notes)

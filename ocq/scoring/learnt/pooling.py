@@ -1,13 +1,16 @@
 """The default method's scores for the labelled positives and a sample, taken together."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 
 from ocq.results import counted
 from ocq.rows.record import NO_UNIT, Rows
+from ocq.scoring.covariates.strata import in_strata
 from ocq.scoring.folds import assign_folds
 from ocq.scoring.learnt.contrast import Pool, contrast_scores
-from ocq.scoring.reference import Reference, fixed_scores
+from ocq.scoring.reference import Reference
 from ocq.scoring.scores import Scores, unit_effect
 from ocq.types import Floats, Ints
 
@@ -16,7 +19,14 @@ _COMMON_SHARE = 0.05
 
 def learnt_scores(reference: Reference, rows: Rows) -> Scores:
     """Score the rows of both tables by a contrast between them, learnt from the other folds."""
-    fixed, labelled = fixed_scores(reference, rows), reference.rows
+    scores = in_strata(_contrasted, reference, rows)
+    drawn = f"The score was learnt from {counted(len(rows), 'row')} drawn at random."
+    is_draw = scores.learnt and len(rows) < rows.sizes.sum()
+    return replace(scores, notes=(drawn,)) if is_draw else scores
+
+
+def _contrasted(reference: Reference, rows: Rows, fixed: Scores) -> Scores:
+    labelled = reference.rows
     m = len(labelled)
     has_units = bool((labelled.units != NO_UNIT).any())
     if has_units and (rows.units == NO_UNIT).all():
@@ -57,9 +67,7 @@ def learnt_scores(reference: Reference, rows: Rows) -> Scores:
             _unshared_copies(values[:m], values[m:]),
             _unshared_copies(values[m:][typical], values[:m]),
         )
-    drawn = f"The score was learnt from {counted(len(rows), 'row')} drawn at random."
-    notes = (drawn,) if len(rows) < rows.sizes.sum() else ()
-    return Scores(scores[:m], scores[m:], *effects, learnt=True, notes=notes)
+    return Scores(scores[:m], scores[m:], *effects, learnt=True)
 
 
 def _distinct_values(hashes: Ints, base: Floats) -> Ints:

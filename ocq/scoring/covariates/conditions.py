@@ -1,0 +1,203 @@
+"""What a reference knows of its covariates, and the step from Rows to Rows that allows for them."""
+
+from dataclasses import dataclass, replace
+from functools import partial
+
+import numpy as np
+import pandas as pd
+
+from ocq.blocks import in_blocks
+from ocq.results import counted
+from ocq.rows import Schema
+from ocq.rows.duplicates import Distinct
+from ocq.rows.frames import listed
+from ocq.rows.reading import filled
+from ocq.rows.record import UNJUDGED, Rows
+from ocq.scoring.covariates.basis import Basis, learn_basis
+from ocq.scoring.covariates.smoother import Smoother, learn_smoother, leverages, spread_out
+from ocq.scoring.covariates.trends import Trends, learn_trends
+from ocq.types import Flags, Floats, Ints
+
+# Where the trend's own variance is this many times the rows', it says too little to judge them by.
+_MOST_LEVERAGE = 2.0
+_TYPICAL = 0.1  # a quantile of the labelled scores that few negatives pass, and most positives
+_MOST_SHOWN = 4
+
+
+@dataclass(frozen=True, eq=False)
+class Conditions:
+    """The covariates, and the trends that the labelled rows follow over them."""
+
+    schema: Schema
+    basis: Basis
+    smoother: Smoother
+    measured: Rows  # the labelled rows, as they were read
+    features: Trends
+    scores: Trends  # what is left of the covariates in the fixed score
+    left_out: int  # labelled rows with an empty covariate
+
+    def removed(self, trends: Trends, values: Floats, rows: Rows) -> Floats:
+        """Take the trends out of a matrix that has a row for each of `rows`."""
+
+        def remove(part: Ints) -> Floats:
+            design = self.basis.design(rows.covariates[part])
+            return trends.removed(values[part], design, rows.trend_folds[part])
+
+        if not len(trends.columns):
+            return values
+        return in_blocks(remove, np.arange(len(rows)), values.shape[1] + 4)
+
+    def level(self, trends: Trends, scores: Floats, rows: Rows) -> Floats:
+        """Return scores that mean the same under all conditions."""
+        return self.removed(trends, scores[:, None], rows)[:, 0]
+
+    def trend_of(self, labelled_scores: Floats) -> Trends:
+        return learn_trends(self.smoother, labelled_scores[:, None], np.arange(1))
+
+    def effect(self, rows: Rows, labelled: Floats, sample: Floats) -> Floats:
+        """Return each group's design effect of the trend's error, given both tables' scores.
+
+        Rows under the same conditions lean on the same few labelled rows, and err together. Their
+        correlation is the mean covariance of two rows' trends, less the 1 / m of any two rows.
+        """
+        chosen = np.flatnonzero(typical(rows, labelled, sample))
+        covariance, groups = self.features.covariances[-1:], rows.groups[chosen]
+        design, weights = self.basis.design(rows.covariates[chosen]), rows.weights[chosen]
+        total = partial(np.bincount, groups, minlength=len(rows.sizes))
+        sums = spread_out(design, groups, len(rows.sizes), covariance.shape[1]).T @ weights
+        sums = sums.reshape(len(rows.sizes), -1)
+        own = total(weights**2 * leverages(covariance, design, 0))
+        pairs = total(weights) ** 2 - total(weights**2)
+        between = np.einsum("gi,gi->g", sums @ covariance[0], sums) - own
+        mean = np.divide(between, pairs, out=np.zeros(len(pairs)), where=pairs > 1e-9)
+        return 1 + np.maximum(total(weights) - 1, 0) * (mean - 1 / len(self.measured)).clip(0, 1)
+
+
+def typical(rows: Rows, labelled: Floats, sample: Floats) -> Flags:
+    """Flag the sample's rows that stand for its positives, given both tables' scores."""
+    return rows.judged & (sample >= np.quantile(labelled, _TYPICAL))
+
+
+def learn_conditions(
+    schema: Schema, features: Schema, rows: Rows, folds: Ints, left_out: int
+) -> Conditions:
+    """Fit the trends of the numeric features, each fold's without that fold's rows."""
+    basis = learn_basis(rows.covariates, [bool(names) for names in schema.categories])
+    smoother = learn_smoother(basis.design(rows.covariates), folds, basis.prior_root())
+    # A category or a yes-or-no column has no centre to move. The score's own trend allows for it.
+    cells = rows.cells
+    varied = ((cells > np.nanmin(cells, axis=0)) & (cells < np.nanmax(cells, axis=0))).any(axis=0)
+    numbers = np.flatnonzero(varied & features.numeric)
+    trends, none = (learn_trends(smoother, cells, columns) for columns in (numbers, numbers[:0]))
+    return Conditions(schema, basis, smoother, rows, trends, none, left_out)
+
+
+def adjusted_positives(conditions: Conditions, features: Schema, originals: Ints) -> Rows:
+    """Return the labelled rows, each measured from the trend that was fitted without it."""
+    rows = replace(conditions.measured, trend_folds=conditions.smoother.folds[originals])
+    rows = replace(rows, cells=conditions.removed(conditions.features, rows.cells, rows))
+    rows = filled(features, rows)
+    return replace(rows, cells=rows.cells[originals])
+
+
+def with_level_scores(
+    conditions: Conditions, rows: Rows, scores: Floats
+) -> tuple[Conditions, Floats]:
+    """Take what is left of the covariates out of the labelled rows' fixed scores."""
+    trend = conditions.trend_of(scores)
+    return replace(conditions, scores=trend), conditions.level(trend, scores, rows)
+
+
+def adjusted(conditions: Conditions, rows: Rows, labelled: Rows, distinct: Distinct) -> Rows:
+    """Return a sample's rows as they would be under average conditions, as `labelled` are.
+
+    A row that cannot be judged takes a labelled row's cells, so that later steps need no care.
+    """
+    if not len(rows):
+        return rows
+    judged = conditions.basis.covers(rows.covariates)
+    covariates = np.where(judged[:, None], rows.covariates, labelled.covariates[0])
+    folds = _trend_folds(conditions, rows.cells, covariates)
+    duplicates, places = distinct.find(rows.hashes)
+    folds[duplicates] = labelled.trend_folds[distinct.first[places]]
+    rows = replace(rows, covariates=covariates, trend_folds=folds)
+    cells = conditions.removed(conditions.features, rows.cells, rows)
+
+    def leverage(part: Floats) -> Floats:
+        return leverages(conditions.features.covariances, conditions.basis.design(part), -1)
+
+    judged &= in_blocks(leverage, covariates, 8 * covariates.shape[1] ** 2) <= _MOST_LEVERAGE
+    if judged.all():
+        return replace(rows, cells=cells)
+    return replace(
+        rows,
+        cells=np.where(judged[:, None], cells, labelled.cells[0]),
+        gaps=rows.gaps * judged,
+        trend_folds=np.where(judged, folds, UNJUDGED),
+        empty_cells=rows.total(rows.gaps * judged).astype(int),
+        unjudged=rows.total(~judged).astype(int),
+    )
+
+
+def _trend_folds(conditions: Conditions, cells: Floats, covariates: Floats) -> Ints:
+    """Deal rows among the folds' trends, so that they are measured just as labelled rows were.
+
+    One trend for all would leave the sample's tied values tied and the labelled ones not. The fold
+    is a late digit of the row's standardised values, which no order of rows or columns alters.
+    """
+    total = np.zeros(len(cells))
+    known = conditions.measured
+    for values, like in ((cells, known.cells), (covariates, known.covariates)):
+        low, spread = np.nanmin(like, axis=0), np.nanstd(like, axis=0)
+        scaled = values - low
+        np.copyto(scaled, 0, where=np.isnan(scaled))
+        total += scaled @ (1 / np.where(np.nanmax(like, axis=0) > low, spread, np.inf))
+    return ((1e3 * total + np.pi) % (conditions.smoother.folds.max() + 1)).astype(int)
+
+
+def explained(conditions: Conditions | None, features: Schema) -> pd.Series:
+    shares = np.zeros(len(features.labels))
+    if conditions:
+        shares[conditions.features.columns] = conditions.features.explained
+    return pd.Series(shares, list(features.labels), name="explained")
+
+
+def labelled_ranges(conditions: Conditions) -> str:
+    """Say which conditions the labelled rows cover."""
+    schema, covariates = conditions.schema, conditions.measured.covariates
+    return ", ".join(
+        f"{label!r} ({listed(names, _MOST_SHOWN)})"
+        if names
+        else f"{label!r} ({values.min():.4g} to {values.max():.4g})"
+        for label, names, values in zip(schema.labels, schema.categories, covariates.T, strict=True)
+    )
+
+
+def summary_lines(conditions: Conditions, features: Schema) -> list[str]:
+    """Return what a reference prints about its covariates."""
+    shares = explained(conditions, features).sort_values(ascending=False, kind="stable")
+    lines = [f"given:  {labelled_ranges(conditions)}"]
+    if conditions.left_out:
+        lines.append(
+            f"left out:  {counted(conditions.left_out, 'row')} with empty covariates or features"
+        )
+    lines.append("share of each column's variance that this explains:")
+    shown = shares if len(shares) <= 3 * _MOST_SHOWN else shares.iloc[: 2 * _MOST_SHOWN]
+    lines += [f" {share:4.0%}  {label}" for label, share in shown.items()]
+    if len(shown) < len(shares):
+        lines.append(f" and {len(shares) - len(shown):,} more, which .explained lists")
+    return lines
+
+
+def unjudged_note(conditions: Conditions, rows: Rows) -> str:
+    count, n = rows.unjudged.sum(), rows.sizes.sum()
+    taken = (
+        "The estimate gives them the share of the other rows"
+        if count < n
+        else "With no other row to go by, the estimate is a mere guess"
+    )
+    return (
+        f"Not judged: {count:,} of {counted(n, 'row')}, whose conditions are unknown or unlike "
+        f"those of the positives: {labelled_ranges(conditions)}. {taken}, and the interval allows "
+        "for all or none of them being positive."
+    )

@@ -1,0 +1,87 @@
+"""Ridge regression on a `Basis`, for every fold and every column at once.
+
+One eigendecomposition for each fold serves all columns and all penalties, and is kept for the
+scores of each later sample.
+"""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from ocq.scoring.covariates.basis import Design
+from ocq.types import Floats, Ints
+
+# The noise's variance over the trend's. Each column takes the one of greatest marginal likelihood.
+_PENALTIES = np.logspace(-7, 3, 31)
+# In twice the log likelihood. An unrelated column passes about once in 400 times.
+_EVIDENCE = 7.0
+
+
+@dataclass(frozen=True, eq=False)
+class Smoother:
+    """There is a fit without each fold's rows and, last, one with all the rows."""
+
+    design: Design
+    folds: Ints
+    directions: Floats  # fit, height, direction
+    information: Floats  # fit, direction
+
+    def penalties(self, centred: Floats) -> Floats:
+        """Return each column's penalty, which is infinite where no trend is evident."""
+        seen = (self.directions[-1].T @ self._sums(centred)[-1]) ** 2
+        total = (centred**2).sum(axis=0) + 1e-300
+        explained = (1 / (self.information[-1] + _PENALTIES[:, None])) @ seen / total
+        cost = np.log1p(self.information[-1] / _PENALTIES[:, None]).sum(axis=1, keepdims=True)
+        evidence = -len(centred) * np.log1p(-np.minimum(explained, 1 - 1e-12)) - cost
+        return np.where(evidence.max(axis=0) > _EVIDENCE, _PENALTIES[evidence.argmax(0)], np.inf)
+
+    def heights(self, centred: Floats, penalties: Floats, fits: slice = slice(None)) -> Floats:
+        """Return the trends, by fit, height and column."""
+        directions = self.directions[fits]
+        seen = directions.swapaxes(1, 2) @ self._sums(centred)[fits]
+        return directions @ (seen / (self.information[fits, :, None] + penalties))
+
+    def covariances(self, penalty: float) -> Floats:
+        """Return each fit's posterior covariance of the heights, in units of the noise's."""
+        scaled = self.directions / (self.information[:, None] + penalty)
+        return scaled @ self.directions.swapaxes(1, 2)
+
+    def _sums(self, values: Floats) -> Floats:
+        fits, size = self.information.shape
+        by_fold = (spread_out(self.design, self.folds, fits, size).T @ values).reshape(
+            fits, size, -1
+        )
+        return by_fold.sum(axis=0) - by_fold
+
+
+def learn_smoother(design: Design, folds: Ints, prior_root: Floats) -> Smoother:
+    fits, size = int(folds.max()) + 2, len(prior_root)
+    products = spread_out(design, folds, fits, size).T @ spread_out(design, 0, 1, size)
+    by_fold = products.toarray().reshape(fits, size, size)
+    grams = prior_root.T @ (by_fold.sum(axis=0) - by_fold) @ prior_root
+    information, directions = np.linalg.eigh(grams)
+    return Smoother(design, folds, prior_root @ directions, information.clip(min=0))
+
+
+def spread_out(design: Design, blocks: Ints | int, count: int, size: int) -> Any:
+    """Return the design as a sparse matrix, with each row in one of `count` blocks of columns."""
+    from scipy.sparse import csr_array
+
+    rows, width = design.places.shape
+    columns = design.places + size * np.reshape(blocks, (-1, 1))
+    starts = np.arange(rows + 1) * width
+    return csr_array((design.weights.ravel(), columns.ravel(), starts), (rows, count * size))
+
+
+def trend_at(heights: Floats, design: Design, fits: Ints | int) -> Floats:
+    """Return each row's trend in every column, by its own one of the fits."""
+    count, size, width = heights.shape
+    return spread_out(design, fits, count, size) @ heights.reshape(count * size, width)
+
+
+def leverages(covariances: Floats, design: Design, fits: Ints | int) -> Floats:
+    """Return the variance of each row's trend, in units of the noise's."""
+    places, weights = design.places, design.weights
+    own = covariances[np.reshape(fits, (-1, 1, 1)), places[:, :, None], places[:, None]]
+    return np.einsum("ijk,ij,ik->i", own, weights, weights)

@@ -1,0 +1,112 @@
+"""Learning a score from the sample without learning its mix of conditions.
+
+Conditions differ in more than centre and spread. Where one is far commoner in the sample than among
+the labelled rows, a contrast of the tables takes its positives for negatives. So the conditions
+that the sample has more of, and those that it has less of, each get a contrast of their own.
+"""
+
+from collections.abc import Callable
+from dataclasses import replace
+
+import numpy as np
+from scipy.special import ndtr, ndtri
+
+from ocq.rows.duplicates import distinct_rows
+from ocq.rows.record import Rows
+from ocq.scoring.covariates.conditions import Conditions, typical
+from ocq.scoring.covariates.smoother import spread_out, trend_at
+from ocq.scoring.reference import Reference, fixed_scores
+from ocq.scoring.scores import Scores
+from ocq.types import Flags, Floats, Ints
+
+_FEWEST_LABELLED = 40  # in a stratum; with fewer, its score is worse than the mix is harmful
+# The variance, over the labelled rows, of how much commoner their condition is in the sample.
+_LEAST_IMBALANCE = 0.25
+
+
+def in_strata(
+    learn: Callable[[Reference, Rows, Scores], Scores], reference: Reference, rows: Rows
+) -> Scores:
+    """Return what `learn` makes of the fixed scores, meaning the same under all conditions."""
+    fixed, conditions = fixed_scores(reference, rows), reference.conditions
+    if conditions is None:
+        return learn(reference, rows, fixed)
+    if not rows.judged.any():
+        return fixed
+    m = len(reference.scores)
+    strata = _strata(conditions, reference.rows, rows, fixed)
+    pooled, parts = np.zeros(m + len(rows)), []
+    for in_labelled, in_sample in strata:
+        own, members = np.flatnonzero(in_labelled), np.flatnonzero(in_sample & rows.judged)
+        part = replace(fixed, labelled=fixed.labelled[own], sample=fixed.sample[members])
+        if len(members):
+            part = learn(_among(reference, own), rows.take(members), part)
+            parts.append(part)
+        both = np.concatenate([part.labelled, part.sample])
+        pooled[np.r_[own, m + members]] = _by_rank(part.labelled, both) if strata[1:] else both
+
+    trend = conditions.trend_of(pooled[:m])
+    labelled = conditions.level(trend, pooled[:m], reference.rows)
+    sample = np.where(rows.judged, conditions.level(trend, pooled[m:], rows), np.median(labelled))
+    return replace(
+        parts[0],
+        labelled=labelled,
+        sample=sample,
+        labelled_effect=max(part.labelled_effect for part in parts),
+        sample_effect=max(part.sample_effect for part in parts),
+        trend_effect=conditions.effect(rows, labelled, sample),
+    )
+
+
+def _strata(
+    conditions: Conditions, labelled: Rows, rows: Rows, fixed: Scores
+) -> list[tuple[Flags, Flags]]:
+    """Return the labelled and the sample's rows of each stratum. Most samples need only one."""
+    m = len(labelled)
+    whole = [(np.ones(m, bool), np.ones(len(rows), bool))]
+    likely = typical(rows, fixed.labelled, fixed.sample)
+    matters = len(conditions.features.columns) or len(conditions.scores.columns)
+    if not matters or likely.sum() < 2 or m < 2 * _FEWEST_LABELLED:
+        return whole
+
+    # How much each labelled row counts towards the trend at the sample's positives; 1 on average.
+    covariance, design = (
+        conditions.features.covariances[-1],
+        conditions.basis.design(rows.covariates),
+    )
+    mix = spread_out(design, 0, 1, len(covariance)).T @ (likely / likely.sum())
+    heights = (m * covariance @ mix)[None, :, None]
+    known, seen = (trend_at(heights, at, 0)[:, 0] for at in (conditions.smoother.design, design))
+
+    information = conditions.smoother.information[-1]
+    freedom = (information / (information + conditions.features.least_penalty)).sum()
+    by_chance = (freedom + 3 * np.sqrt(2 * freedom)) * (1 / likely.sum() + 1 / m)
+    # Rounded, so that rows under one condition stay together.
+    known, seen = known.round(9), seen.round(9)
+    cut = min(known[known >= known.mean()].min(initial=np.inf), np.sort(known)[-_FEWEST_LABELLED])
+    if known.var() < _LEAST_IMBALANCE + by_chance or (known < cut).sum() < _FEWEST_LABELLED:
+        return whole
+    return [(known >= cut, seen >= cut), (known < cut, seen < cut)]
+
+
+def _among(reference: Reference, own: Ints) -> Reference:
+    """Return the reference with only some of its labelled rows."""
+    if len(own) == len(reference.scores):
+        return reference
+    rows = reference.rows.take(own)
+    return replace(
+        reference,
+        rows=rows,
+        scores=reference.scores[own],
+        folds=reference.folds[own],
+        distinct=distinct_rows(rows.hashes),
+    )
+
+
+def _by_rank(labelled: Floats, scores: Floats) -> Floats:
+    """Move scores to the scale on which the labelled ones are standard normal."""
+    knots, copies = np.unique(labelled, return_counts=True)
+    heights = ndtri((copies.cumsum() - (copies - 1) / 2) / (len(labelled) + 1))
+    deviation = np.diff(np.quantile(labelled, ndtr([-1, 0]))).item() or 1e-9
+    # Below them all, distance still tells a negative from an unlucky positive.
+    return np.interp(scores, knots, heights) + np.minimum(scores - knots[0], 0) / deviation
