@@ -60,6 +60,9 @@ class Estimate(Generic[Figure]):
         For an audit, what the verdicts say of the estimate made without them. See `audit`.
     notes : tuple of str
         Further remarks in the printout.
+    drifted : bool or None
+        Where drift was allowed for, whether the estimate takes the sample's positives to have
+        drifted from the labelled ones.
 
     Examples
     --------
@@ -80,6 +83,7 @@ class Estimate(Generic[Figure]):
     levels_off: Any = None
     notes: tuple[str, ...] = ()
     agreement: Any = None
+    drifted: Any = None
 
     @cached_property
     def _limits(self) -> tuple[Figure, Figure]:
@@ -115,11 +119,12 @@ class Estimate(Generic[Figure]):
             "conf_high": self.conf_high,
             "count": self.count,
         }
-        if self.levels_off is not None:
-            columns["levels_off"] = self.levels_off
-        if self.agreement is not None:
-            columns["agreement"] = self.agreement
-        return pd.DataFrame(columns)
+        flags = {
+            "levels_off": self.levels_off,
+            "drifted": self.drifted,
+            "agreement": self.agreement,
+        }
+        return pd.DataFrame(columns | {name: x for name, x in flags.items() if x is not None})
 
     def __repr__(self) -> str:
         title = f"One-class quantification: {self.method}"

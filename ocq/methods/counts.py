@@ -1,6 +1,7 @@
 """From scores to the counts that pass each of a method's cuts."""
 
-from dataclasses import dataclass, replace
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -11,6 +12,8 @@ from ocq.types import Floats, Ints
 
 # The rows above each of these quantiles of the labelled scores might be the sample's positives.
 _LIKELY_POSITIVES = (0, 0.05, 0.25, 0.5)
+# A score's checks are all cut where these shares of the labelled positives fall below.
+CHECK_CUTS = (0, 0.01, 0.03, 0.1, 0.25, 0.4, 0.55, 0.7)
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,6 +38,7 @@ class Counts:
     filled_as_negative: Floats | float = 0.0
     # The share of the rows that their covariates keep from being judged. The others stand for them.
     unjudged: Floats | float = 0.0
+    checks: dict[str, "Counts"] = field(default_factory=dict)  # by other scores, at CHECK_CUTS
 
     def at(self, cuts: slice) -> "Counts":
         return replace(self, kept=self.kept[cuts], passed=self.passed[:, cuts])
@@ -82,6 +86,10 @@ def count(rows: Rows, scores: Scores, cuts: Floats, *, population: bool = False)
         filled_as_positive=rows.total(rows.weights * (rows.doubts < 0)) / rows.sizes,
         filled_as_negative=rows.total(rows.weights * (rows.doubts > 0)) / rows.sizes,
         unjudged=unjudged,
+        checks={
+            name: count(rows, check, cuts_at(check.labelled, CHECK_CUTS), population=population)
+            for name, check in scores.checks.items()
+        },
     )
 
 
@@ -103,6 +111,11 @@ def weight_effects(rows: Rows, scores: Scores) -> tuple[Floats, Floats]:
         for way in (-1, 1)
     )
     return from_top, np.maximum(from_top, from_bottom)
+
+
+def cuts_at(labelled: Floats, shares: Sequence[float] | Floats) -> Floats:
+    """Return the labelled scores that leave these shares of them below."""
+    return np.sort(labelled)[(np.array(shares) * len(labelled)).astype(int)]
 
 
 def count_batch(

@@ -30,6 +30,9 @@ class Shares:
     flags: dict[str, Flags] = field(default_factory=dict)  # the method's verdicts on each group
     notes: tuple[str, ...] = ()
     chances: Floats = field(default_factory=partial(np.empty, (0, 0)))  # of a positive, by bin
+    # How far the estimate may be too high, and too low, for reasons other than chance.
+    overlap: Floats | float = 0.0
+    drift: Floats | float = 0.0
 
     def limits(self, tail: Tail) -> tuple[Floats, Floats]:
         """Return limits within [0, 1] that leave at least a row to each side of the estimate.

@@ -1,6 +1,6 @@
 """The record in which scores travel, and what the rows' dependence costs them."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 import pandas as pd
@@ -23,6 +23,8 @@ class Scores:
     trend_effect: Floats | float = 1.0  # by group, of an error in the trend over the covariates
     learnt: bool = False  # from these very rows, in folds
     notes: tuple[str, ...] = ()
+    folds: Ints = field(default_factory=lambda: np.arange(0))  # if learnt; labelled rows first
+    checks: dict[str, "Scores"] = field(default_factory=dict)  # other scores of the same rows
 
 
 def copy_effect(units: Ints) -> float:

@@ -27,6 +27,7 @@ def augment(
     sample: Table,
     *,
     prefix: str = "",
+    drift: bool = True,
     columns: Columns = None,
     scorer: Scorer | None = None,
     rng: Seed = 0,
@@ -42,6 +43,8 @@ def augment(
         The mixed rows, in memory. Wholly empty rows are left out.
     prefix : str
         Put before the new columns' names, if the sample already uses them.
+    drift : bool
+        Allow for positives that differ somewhat from the labelled ones, as in `quantify`.
     columns, scorer : optional
         Passed to `fit`, when `reference` is a table.
     rng : int or Generator
@@ -54,6 +57,8 @@ def augment(
         learnt from this sample, and compares only within it. `p_value` is the conformal p-value,
         about the share of positives that score as low: uniform for positives, small for the rest.
         `chance` is the chance that the row is positive, and averages to the estimated share.
+        Where the positives seem to have drifted, all three come from a score that overlooks most
+        of the drift, and the positives' p-values are only roughly uniform.
         A row whose covariates keep it from being judged has no score or p-value, and that share.
 
     Examples
@@ -65,7 +70,7 @@ def augment(
     >>> rows["chance"].round(1).iloc[[0, -1]].tolist()
     [1.0, 0.0]
     """
-    method, frame = adaptive_method(), as_frame(sample, "sample")
+    method, frame = adaptive_method(drift=drift), as_frame(sample, "sample")
     classes: Any = {"": reference}
     if isinstance(reference, Mapping) and holds_classes(reference, frame):
         classes = {f"_{name}": one for name, one in reference.items()}
@@ -79,17 +84,27 @@ def augment(
     for fitted, rows in zip(references, samples, strict=True):
         scores = method.score(fitted, rows)
         shares = method.estimate(count(rows, scores, method.cuts(scores.labelled)))
-        own = np.tile([[np.nan], [np.nan], shares.estimate], len(rows))
+        share = shares.estimate.item()
+        if shares.flags.get("drifted", False):
+            # The learnt score would call the drifted positives negative.
+            scores = scores.checks["broad"]
+            shares = method.estimate(count(rows, scores, method.cuts(scores.labelled)))
+        own = np.tile([[np.nan], [np.nan], [share]], len(rows))
         if rows.judged.any():
             scores = replace(scores, sample=scores.sample[rows.judged])
-            own[:, rows.judged] = [scores.sample, *_p_values_and_chances(scores, shares, rng)]
+            own[:, rows.judged] = [
+                scores.sample,
+                *_p_values_and_chances(scores, shares, share, rng),
+            ]
         verdicts += list(own)
     result = frame.take(rows.positions).copy()
     result[names] = np.column_stack(verdicts)
     return result
 
 
-def _p_values_and_chances(scores: Scores, shares: Shares, rng: Seed) -> tuple[Floats, Floats]:
+def _p_values_and_chances(
+    scores: Scores, shares: Shares, share: float, rng: Seed
+) -> tuple[Floats, Floats]:
     labelled = np.sort(scores.labelled)
     below, up_to = (
         labelled.searchsorted(scores.sample),
@@ -100,7 +115,7 @@ def _p_values_and_chances(scores: Scores, shares: Shares, rng: Seed) -> tuple[Fl
     ranks = ndtri(((below + up_to) / 2 + 0.5) / (len(labelled) + 1))
     by_bin = logit(shares.chances[0].clip(1e-12, 1 - 1e-12))
     log_odds = np.interp(ranks, bin_middles(labelled_bins(shares.counts)), by_bin)
-    return p_values, _averaging_to(shares.estimate.item(), log_odds)
+    return p_values, _averaging_to(share, log_odds)
 
 
 def _averaging_to(share: float, log_odds: Floats) -> Floats:

@@ -98,6 +98,7 @@ def diagnose(
     by: Any = None,
     weights: Any = None,
     conf_level: float = 0.95,
+    drift: bool = True,
     columns: Columns = None,
     scorer: Scorer | None = None,
     rng: Seed = 0,
@@ -120,6 +121,8 @@ def diagnose(
         Sampling weights, as in `quantify`. The table of columns does not use them.
     conf_level : float
         The level of the intervals.
+    drift : bool
+        Allow for positives that differ somewhat from the labelled ones, as in `quantify`.
     columns, scorer : optional
         Passed to `fit`, when `reference` is a table.
     rng : int or Generator
@@ -139,7 +142,11 @@ def diagnose(
     >>> diagnosis.levels_off, diagnosis.columns["column"].tolist()[0]
     (False, 2)
     """
-    conf_level, method, keys = check_conf_level(conf_level), adaptive_method(), key_specs(by)
+    conf_level, method, keys = (
+        check_conf_level(conf_level),
+        adaptive_method(drift=drift),
+        key_specs(by),
+    )
     fitted = as_reference(reference, [*keys, weights], columns, scorer, rng)
 
     (rows,) = read_samples([fitted], sample, keys, method.cuts, weights)

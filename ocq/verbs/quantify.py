@@ -87,15 +87,18 @@ def quantify(
     rng : int or Generator
         The source of the folds, and of ODIn's shuffles.
     **options
+        `drift` for the default method, which allows for positives that differ somewhat from the
+        labelled ones. ``drift=False`` is sharper, but only right if the labelled positives are a
+        random draw of the sample's.
         `q` for `pat`; `h`, `d` and `limit` for `odin`; any of them for `pat_odin`.
 
     Returns
     -------
     Estimate or DataFrame
         With `by` or several classes, a row for each, with `class`, the keys, `n`, `estimate`,
-        `conf_low`, `conf_high` and the estimated `count`. The default method adds `levels_off`,
-        and a sample with empty cells adds `empty_cells`. The remarks that a printout would make
-        are in ``attrs["notes"]``.
+        `conf_low`, `conf_high` and the estimated `count`. The default method adds `levels_off`
+        and `drifted`, and a sample with empty cells adds `empty_cells`. The remarks that a
+        printout would make are in ``attrs["notes"]``.
 
     Examples
     --------

@@ -16,7 +16,7 @@ from ocq.scoring.sample import read_samples
 from ocq.types import Scorer, Seed, Table
 from ocq.verbs.arguments import Columns, as_reference, keyed
 
-_LIKE = "The test assumes that the sample's positives are like the labelled ones"
+_LIKE = "The test assumes that the sample's positives are much like the labelled ones"
 _THIN = (
     "negatives thin out among the highest scores: any that look just like positives count as such"
 )
@@ -103,6 +103,7 @@ def share_test(  # type: ignore[misc]
     weights: Any = None,
     conf_level: float = 0.95,
     population: bool = False,
+    drift: bool = True,
     columns: Columns = None,
     scorer: Scorer | None = None,
     rng: Seed = 0,
@@ -133,6 +134,8 @@ def share_test(  # type: ignore[misc]
         The level of the limit or, for a two-sided test, of the interval.
     population : bool
         Test the share in the population that the sample was drawn from.
+    drift : bool
+        Allow for positives that differ somewhat from the labelled ones, as in `quantify`.
     columns, scorer : optional
         Passed to `fit`, when `reference` is a table.
     rng : int or Generator
@@ -157,7 +160,7 @@ def share_test(  # type: ignore[misc]
     """
     share = check_stated_share("share", share, alternative)
     conf_level, population = check_conf_level(conf_level), check_flag("population", population)
-    method, keys = adaptive_method(), key_specs(by)
+    method, keys = adaptive_method(drift=drift), key_specs(by)
     fitted = as_reference(reference, [*keys, weights], columns, scorer, rng)
 
     (rows,) = read_samples([fitted], sample, keys, method.cuts, weights)
@@ -176,14 +179,14 @@ def share_test(  # type: ignore[misc]
         }
     )
     if keys:
-        return keyed(rows.keys, table, counts.notes)
+        return keyed(rows.keys, table, shares.notes + counts.notes)
     return ShareTest(
         **table.to_dict("records")[0],
         alternative=alternative,
         conf_level=conf_level,
         n_positives=counts.m,
         population=population,
-        notes=counts.notes,
+        notes=shares.notes + counts.notes,
     )
 
 

@@ -83,7 +83,10 @@ def test_negatives_inside_the_positives_cloud_are_found(mixture):
     positives, sample = mixture(1, width=10)
     sample[160:] *= 0.3
     assert ocq.quantify(positives, sample, method="pat").estimate > 0.9
-    assert ocq.quantify(positives, sample).estimate == pytest.approx(0.4, abs=0.04)
+    assert ocq.quantify(positives, sample, drift=False).estimate == pytest.approx(0.4, abs=0.04)
+    # They could as well be positives from a narrower range of conditions.
+    either = ocq.quantify(positives, sample)
+    assert either.conf_low <= 0.4 and either.conf_high == 1
 
 
 def test_one_telling_column_among_many(mixture):

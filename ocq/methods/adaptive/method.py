@@ -8,6 +8,8 @@ from numpy.typing import ArrayLike
 from scipy.special import ndtr, ndtri
 
 from ocq.blocks import in_blocks
+from ocq.checks import check_flag
+from ocq.methods.adaptive.drift import allow_for_drift
 from ocq.methods.adaptive.fading import build_chain, posterior
 from ocq.methods.counts import Counts, bins_from_passing
 from ocq.methods.estimates import estimate_from_scores
@@ -36,6 +38,10 @@ _MOST_HIDDEN = 1 / 3
 _ASSUMPTION = (
     f"{SAME_POSITIVES}, and the lower one also that negatives thin out among the highest scores."
 )
+_ALLOWING_DRIFT = (
+    "The limits assume that the sample's positives still resemble the labelled ones more than its "
+    "clear negatives, and the lower one also that negatives thin out among the highest scores."
+)
 TWO_CAUSES = (
     "Either negatives overlap the positives, and every method reads high, or the positives have "
     "drifted from the labelled ones, and it reads low."
@@ -57,7 +63,8 @@ def adaptive(
 
     The estimate is the posterior median under a model in which negatives fade out as the score
     rises. The upper limit needs no model and holds whatever the negatives are. The lower limit
-    widens, down to 0, as negatives reach into the positives' scores.
+    widens, down to 0, as negatives reach into the positives' scores. One score cannot show drift,
+    so this is the reading that `quantify` takes with ``drift=False``.
 
     Parameters
     ----------
@@ -83,12 +90,19 @@ def adaptive(
     >>> round(result.estimate, 2), result.levels_off
     (0.3, True)
     """
-    method = adaptive_method()
+    method = adaptive_method(drift=False)
     return estimate_from_scores(method, positive_scores, sample_scores, conf_level, population)
 
 
-def adaptive_method() -> Method:
-    return Method("adaptive", _ASSUMPTION, learnt_scores, _cuts, _estimate)
+def adaptive_method(*, drift: bool = True) -> Method:
+    drift = check_flag("drift", drift)
+    assumption = _ALLOWING_DRIFT if drift else _ASSUMPTION
+    return Method("adaptive", assumption, partial(learnt_scores, drift=drift), _cuts, _estimate)
+
+
+def _estimate(counts: Counts) -> Shares:
+    shares = _without_drift(counts)
+    return allow_for_drift(shares) if counts.checks else shares
 
 
 def _cuts(labelled: Floats) -> Floats:
@@ -106,7 +120,7 @@ def labelled_bins(counts: Counts) -> Floats:
     return bins_from_passing(counts.kept, counts.m + 1)
 
 
-def _estimate(counts: Counts) -> Shares:
+def _without_drift(counts: Counts) -> Shares:
     chain = build_chain(labelled_bins(counts))
     bins, n = counts.sample_bins().clip(min=0), counts.n
 
@@ -140,6 +154,7 @@ def _estimate(counts: Counts) -> Shares:
         flags={"levels_off": levels_off},
         notes=() if levels_off.all() else (_NOT_LEVEL,),
         chances=np.einsum("gr,grb->gb", usual[..., 0], usual[..., 1:]),
+        overlap=hidden,
     )
 
 

@@ -7,6 +7,7 @@ that the sample has more of, and those that it has less of, each get a contrast 
 
 from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 from scipy.special import ndtr, ndtri
@@ -33,27 +34,41 @@ def in_strata(
         return learn(reference, rows, fixed)
     if not rows.judged.any():
         return fixed
-    m = len(reference.scores)
-    strata = _strata(conditions, reference.rows, rows, fixed)
-    pooled, parts = np.zeros(m + len(rows)), []
-    for in_labelled, in_sample in strata:
+    places, parts = [], []
+    for in_labelled, in_sample in _strata(conditions, reference.rows, rows, fixed):
         own, members = np.flatnonzero(in_labelled), np.flatnonzero(in_sample & rows.judged)
         part = replace(fixed, labelled=fixed.labelled[own], sample=fixed.sample[members])
-        if len(members):
-            part = learn(_among(reference, own), rows.take(members), part)
-            parts.append(part)
+        places.append(np.r_[own, len(reference.scores) + members])
+        parts.append(
+            learn(_among(reference, own), rows.take(members), part) if len(members) else part
+        )
+
+    join = partial(_joined, conditions, reference.rows, rows, places)
+    names = {name: None for part in parts for name in part.checks}
+    checks = {name: join([part.checks.get(name, part) for part in parts]) for name in names}
+    return replace(join(parts), checks=checks)
+
+
+def _joined(
+    conditions: Conditions, known: Rows, rows: Rows, places: list[Ints], parts: list[Scores]
+) -> Scores:
+    """Put the strata's scores, which belong at these places among the pooled rows, on one scale."""
+    m = len(known)
+    pooled = np.zeros(m + len(rows))
+    for own, part in zip(places, parts, strict=True):
         both = np.concatenate([part.labelled, part.sample])
-        pooled[np.r_[own, m + members]] = _by_rank(part.labelled, both) if strata[1:] else both
+        pooled[own] = _by_rank(part.labelled, both) if parts[1:] else both
 
     trend = conditions.trend_of(pooled[:m])
-    labelled = conditions.level(trend, pooled[:m], reference.rows)
+    labelled = conditions.level(trend, pooled[:m], known)
     sample = np.where(rows.judged, conditions.level(trend, pooled[m:], rows), np.median(labelled))
+    used = [part for part in parts if len(part.sample)]
     return replace(
-        parts[0],
+        used[0],
         labelled=labelled,
         sample=sample,
-        labelled_effect=max(part.labelled_effect for part in parts),
-        sample_effect=max(part.sample_effect for part in parts),
+        labelled_effect=max(part.labelled_effect for part in used),
+        sample_effect=max(part.sample_effect for part in used),
         trend_effect=conditions.effect(rows, labelled, sample),
     )
 

@@ -12,17 +12,25 @@ from ocq.scoring.folds import assign_folds
 from ocq.scoring.learnt.contrast import Pool, contrast_scores
 from ocq.scoring.reference import Reference
 from ocq.scoring.scores import Scores, unit_effect
+from ocq.scoring.steady import with_steady_scores
 from ocq.types import Floats, Ints
 
 _COMMON_SHARE = 0.05
 
 
-def learnt_scores(reference: Reference, rows: Rows) -> Scores:
-    """Score the rows of both tables by a contrast between them, learnt from the other folds."""
-    scores = in_strata(_contrasted, reference, rows)
+def learnt_scores(reference: Reference, rows: Rows, *, drift: bool = False) -> Scores:
+    """Score the rows of both tables by a contrast between them, learnt from the other folds.
+
+    With `drift`, the scores that can reveal drift come too, as checks.
+    """
+    scores = in_strata(_checked if drift else _contrasted, reference, rows)
     drawn = f"The score was learnt from {counted(len(rows), 'row')} drawn at random."
     is_draw = scores.learnt and len(rows) < rows.sizes.sum()
     return replace(scores, notes=(drawn,)) if is_draw else scores
+
+
+def _checked(reference: Reference, rows: Rows, fixed: Scores) -> Scores:
+    return with_steady_scores(reference, rows, fixed, _contrasted(reference, rows, fixed))
 
 
 def _contrasted(reference: Reference, rows: Rows, fixed: Scores) -> Scores:
@@ -67,7 +75,7 @@ def _contrasted(reference: Reference, rows: Rows, fixed: Scores) -> Scores:
             _unshared_copies(values[:m], values[m:]),
             _unshared_copies(values[m:][typical], values[:m]),
         )
-    return Scores(scores[:m], scores[m:], *effects, learnt=True)
+    return Scores(scores[:m], scores[m:], *effects, learnt=True, folds=folds)
 
 
 def _distinct_values(hashes: Ints, base: Floats) -> Ints:

@@ -72,14 +72,14 @@ def learn_space(
     tamed_anchors = tamed if anchors is pooled else space.tamed(anchors)
 
     weights = _column_weights(tamed_anchors, labelled, repeats)
-    variances, directions = _principal_axes((tamed * weights).astype(float))
+    variances, directions = principal_axes((tamed * weights).astype(float))
     # Whitening halfway lets small directions count without letting noise take over.
     lengths = np.sqrt((variances + variances.mean()) / 2 + 1e-12)
     axes = (weights[:, None] * directions / lengths).astype(np.float32)
     return replace(space, axes=axes), tamed_anchors @ axes
 
 
-def _principal_axes(rows: Floats) -> tuple[Floats, Floats]:
+def principal_axes(rows: Floats) -> tuple[Floats, Floats]:
     if rows.shape[1] > len(rows):
         _, sizes, directions = np.linalg.svd(rows, full_matrices=False)
         return sizes[:MOST_DIMENSIONS] ** 2 / len(rows), directions[:MOST_DIMENSIONS].T
