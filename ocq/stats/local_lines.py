@@ -18,17 +18,11 @@ _KEPT = 2**22
 
 def anchor_rows(x: Floats, delta: float) -> Ints:
     """Return the rows at which a line is fitted; the rows between them are interpolated."""
-    first = _run_starts(x)
-    after = np.append(first[1:], len(x))
-    reach = np.searchsorted(x[first], x[first] + delta, side="right") - 1
-    rows, run = [0], 0
-    while run < len(first) - 1:
-        if reach[run] > run:
-            run = reach[run]
-            rows.append(after[run] - 1)
-        else:
-            run += 1
-            rows.append(first[run])
+    rows, after_ties = [0], x.searchsorted(x[0], "right")
+    while after_ties < len(x):
+        # The last row within delta, or failing that the next value of x.
+        rows.append(max(x.searchsorted(x[rows[-1]] + delta, "right") - 1, after_ties))
+        after_ties = x.searchsorted(x[rows[-1]], "right")
     return np.array(rows)
 
 
@@ -102,10 +96,11 @@ def _run_starts(x: Floats) -> Ints:
 def _tricube(offset: Floats, radius: Floats) -> Floats:
     """Return (1 - |offset / radius|^3)^3, using `offset` as working space."""
     distance = np.abs(offset, out=offset)
-    full, none = distance <= _NEAR * radius, distance > _FAR * radius
-    distance *= 1 / np.where(radius > 0, radius, 1)
-    np.copyto(distance, 0, where=full)
-    np.copyto(distance, 1, where=none)
+    # At a radius of 0, only the tied rows count.
+    with np.errstate(over="ignore"):
+        distance *= 1 / np.maximum(radius, np.finfo(float).tiny)
+    distance[distance <= _NEAR] = 0
+    distance[distance > _FAR] = 1
     kernel = np.square(distance)
     distance *= kernel
     np.subtract(1, distance, out=distance)
@@ -120,6 +115,8 @@ def _tiles(left: Ints, right: Ints) -> Iterator[tuple[slice, slice]]:
     stride = max(1, int(right[-1] - left[0]) // len(left))
     # A tile of k points is about k strides wider than one window; keep that waste small.
     height = max(1, min(_TILE // widest, int((_TILE / 4 / stride) ** 0.5)))
+    # BLAS multiplies four rows at a time.
+    height = height // 4 * 4 or height
     firsts = np.arange(0, len(left), height)
     edges = zip(np.minimum.reduceat(left, firsts), np.maximum.reduceat(right, firsts), strict=True)
     width = 2 * _TILE // height

@@ -52,11 +52,11 @@ def deterioration_ratio(
     >>> import ocq
     >>> table = ocq.datasets.simulate_unimodal(targets=300, outliers=300)
     >>> sweep = ocq.imbalance_sweep(
-    ...     table, "label", target="target", classifiers=["nearest neighbour"], progress=False
+    ...     table, "label", target="target", classifiers="nearest neighbour", folds=3, progress=False
     ... )
     >>> fall = ocq.deterioration_ratio(sweep)
     >>> round(fall.estimate), round(fall.first_gmean, 1), round(fall.last_gmean, 1)
-    (2, 0.9, 0.6)
+    (3, 0.9, 0.6)
     """
     drop = check_number("drop", drop, 0, 1, ends="()")
     conf_level = check_conf_level(conf_level)
@@ -111,7 +111,7 @@ def crossover(sweep: pd.DataFrame, *, frac: float = FRAC, conf_level: float = 0.
     >>> table = ocq.datasets.simulate_unimodal(targets=300, outliers=300)
     >>> rivals = [ocq.mahalanobis, "nearest neighbour"]
     >>> sweep = ocq.imbalance_sweep(
-    ...     table, "label", target="target", classifiers=rivals, progress=False
+    ...     table, "label", target="target", classifiers=rivals, folds=3, progress=False
     ... )
     >>> ocq.crossover(sweep).advice
     'Prefer a one-class classifier (mahalanobis) over this whole range.'
