@@ -43,6 +43,20 @@ def test_every_cell_was_run_in_order_without_warnings(path):
     assert outputs and all(output.get("name") != "stderr" for output in outputs)
 
 
+@pytest.mark.parametrize("path", NOTEBOOKS, ids=lambda path: path.stem)
+def test_every_plot_has_alt_text_of_its_own(path):
+    texts = [
+        cell["metadata"].get("mystnb", {}).get("image", {}).get("alt", "")
+        for cell in json.loads(path.read_text())["cells"]
+        for output in cell.get("outputs", [])
+        if any(kind.startswith("image/") for kind in output.get("data", {}))
+    ]
+    assert all(len(text.split()) >= 5 for text in texts), (
+        "Set mystnb.image.alt in the cell's metadata."
+    )
+    assert len(set(texts)) == len(texts), "Draw one figure in each cell, and describe each."
+
+
 def test_the_quick_start_brackets_the_truth():
     rows = [line.split() for line in run(ROOT / "book/examples/quickstart.py").splitlines()[-5:]]
     for truth, estimate, low, high in (map(float, row) for row in rows):
