@@ -51,8 +51,9 @@ def deterioration_ratio(
     --------
     >>> import ocq
     >>> table = ocq.datasets.simulate_unimodal(targets=300, outliers=300)
+    >>> binary = ["nearest neighbour"]
     >>> sweep = ocq.imbalance_sweep(
-    ...     table, "label", target="target", classifiers="nearest neighbour", folds=3, progress=False
+    ...     table, "label", target="target", classifiers=binary, folds=3, progress=False
     ... )
     >>> fall = ocq.deterioration_ratio(sweep)
     >>> round(fall.estimate), round(fall.first_gmean, 1), round(fall.last_gmean, 1)
