@@ -53,7 +53,9 @@ from ocq.verbs.audit_rows import audit_rows
 from ocq.verbs.augment import augment
 from ocq.verbs.diagnose import Diagnosis, diagnose
 from ocq.verbs.fit import fit
+from ocq.verbs.plan import Plan, plan
 from ocq.verbs.quantify import quantify
+from ocq.verbs.share_difference import share_difference
 from ocq.verbs.share_test import ShareTest, share_test
 
 __version__ = "0.1.0"
@@ -68,6 +70,7 @@ __all__ = [
     "OneClass",
     "OneClassClassifier",
     "PairedTTest",
+    "Plan",
     "Reference",
     "ShareTest",
     "acc",
@@ -106,6 +109,7 @@ __all__ = [
     "pden",
     "percentile_edges",
     "percentile_histogram",
+    "plan",
     "plot_bins",
     "plot_diagnosis",
     "plot_diagonal",
@@ -118,6 +122,7 @@ __all__ = [
     "plot_share",
     "plot_threshold",
     "quantify",
+    "share_difference",
     "share_test",
     "summarise",
     "threshold_sweep",

@@ -32,6 +32,7 @@ class Counts:
     # The variance that unexamined rows and cells add, as a multiple of a binomial draw's.
     unseen: Floats
     learnt: bool = False  # the scores were learnt from these rows, all groups together
+    separate: bool = False  # but each group is a study of its own, with its own score
     notes: tuple[str, ...] = ()
     # The shares of rows whose class turns on their empty cells, by how they were filled.
     filled_as_positive: Floats | float = 0.0
@@ -61,7 +62,7 @@ def count(rows: Rows, scores: Scores, cuts: Floats, *, population: bool = False)
     bins *= standing[:, None]
     given = standing * scores.trend_effect
     # A draw's weights add up to whole rows, but for rounding.
-    passed = bins[:, :0:-1].cumsum(axis=1)[:, ::-1].round(4)[:, order.argsort()]
+    passed = passing_from_bins(bins).round(4)[:, order.argsort()]
 
     # A stream counts the fixed scores of complete rows exactly. The rest come from its draw.
     filled = rows.gaps > 0
@@ -149,6 +150,11 @@ def count_passing(samples: Floats, cuts: Floats) -> Ints:
         return np.einsum("ijk->ji", ones, dtype=np.int64)
 
     return in_blocks(count_block, samples, 128 * words, least=1)
+
+
+def passing_from_bins(bins: Floats | Ints) -> Floats:
+    """Turn counts in bins, on the last axis, into counts at or above the rising cuts between."""
+    return bins[..., :0:-1].cumsum(axis=-1, dtype=float)[..., ::-1]
 
 
 def bins_from_passing(passed: Floats | Ints, n: int | Ints) -> Floats:

@@ -170,14 +170,14 @@ def plot_error_by_classes(
 
 
 def plot_differences(comparison: pd.DataFrame, *, ax: Axes | None = None) -> Axes:
-    """Plot the difference in error for each pair of methods, with its interval.
+    """Plot the difference for each pair of groups or of methods, with its interval.
 
     A dot is filled if the pair still differs after Holm's correction.
 
     Parameters
     ----------
     comparison : DataFrame
-        The table from `compare`.
+        The table from `share_difference` or from `compare`.
     ax : Axes, optional
         Where to draw.
 
@@ -197,14 +197,21 @@ def plot_differences(comparison: pd.DataFrame, *, ax: Axes | None = None) -> Axe
     """
     import seaborn as sns
 
-    ends = ["conf_low", "difference", "conf_high"]
-    require(
-        comparison, ["method_a", "method_b", "better", *ends], source="compare", name="comparison"
-    )
+    of_groups = "share_a" in getattr(comparison, "columns", ())
+    ends = ["conf_low", "estimate" if of_groups else "difference", "conf_high"]
+    needed = ["n_a", "differs"] if of_groups else ["method_a", "method_b", "better"]
+    source = "share_difference" if of_groups else "compare"
+    require(comparison, [*needed, *ends], source=source, name="comparison")
+    if of_groups:
+        names, differs = _group_pairs(comparison), comparison["differs"]
+        title = "Difference in share (percentage points)\nabove 0, the first group has more"
+    else:
+        names = comparison["method_a"].astype(str) + " vs " + comparison["method_b"].astype(str)
+        differs = comparison["better"] != "neither"
+        title = "Difference in error (percentage points)\nbelow 0, the first method is better"
     low, middle, high = 100 * comparison[ends].to_numpy().T
     places, (colour,) = np.arange(len(comparison)), colours(1)
-    fills = [(1, 1, 1) if better == "neither" else colour for better in comparison["better"]]
-    pairs = zip(comparison["method_a"], comparison["method_b"], strict=True)
+    fills = [colour if filled else (1, 1, 1) for filled in differs]
 
     ax = axes_for(ax)
     ax.axvline(0, color=GUIDE, linewidth=1)
@@ -212,10 +219,20 @@ def plot_differences(comparison: pd.DataFrame, *, ax: Axes | None = None) -> Axe
     sns.scatterplot(
         x=middle, y=places, facecolor=fills, edgecolor=colour, linewidth=1.5, zorder=3, ax=ax
     )
-    ax.set_yticks(places, [plain(f"{a} vs {b}") for a, b in pairs])
+    ax.set_yticks(places, [plain(name) for name in names])
     ax.set_ylim(len(places) - 0.5, -0.5)
-    ax.set_xlabel("Difference in error (percentage points)\nbelow 0, the first method is better")
+    ax.set_xlabel(title)
     return ax
+
+
+def _group_pairs(comparison: pd.DataFrame) -> list[str]:
+    """Name each pair by its keys, which stand before the figures: common ones, then a's and b's."""
+    keys = comparison.iloc[:, : comparison.columns.get_loc("n_a")].astype(str).fillna("missing")
+    first = [name for name in keys if str(name).endswith("_a") and f"{name[:-1]}b" in keys]
+    second = [f"{name[:-1]}b" for name in first]
+    parts = keys.drop(columns=first + second), keys[first], keys[second]
+    rows = zip(*(map(", ".join, part.to_numpy()) for part in parts), strict=True)
+    return [f"{common}: {a} vs {b}" if common else f"{a} vs {b}" for common, a, b in rows]
 
 
 def _by_method(table: pd.DataFrame) -> Iterator[tuple[pd.DataFrame, dict[str, Any]]]:

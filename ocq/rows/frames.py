@@ -32,9 +32,7 @@ def as_frame(table: Table, name: str, wanted: Sequence[Hashable] | None = None) 
         raise TypeError(f"{name} must be a table, not a file name. Read it with pd.read_csv.")
     library = type(table).__module__.partition(".")[0]
     if library == "dask" or isinstance(table, Iterator):
-        raise TypeError(
-            f"{name} must be one table in memory. Only quantify and share_test stream a sample."
-        )
+        raise TypeError(f"{name} must be one table in memory. This function cannot read a stream.")
     if library not in ("builtins", "numpy", "pandas"):
         table = _from_other_library(table, name, wanted)
     if not (hasattr(table, "__array__") or isinstance(table, Sequence | Mapping)):

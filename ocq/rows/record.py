@@ -66,6 +66,22 @@ class Rows:
         taken: dict[str, Any] = {name: getattr(self, name)[rows] for name in BY_ROW}
         return replace(self, donors=np.arange(len(rows)), **taken)
 
+    def of_group(self, group: int) -> "Rows":
+        """Return one group's rows as a table of their own."""
+        members, one = np.flatnonzero(self.groups == group), slice(group, group + 1)
+        # A row whose donor is in another group becomes its own.
+        donors = np.where(self.groups[self.donors] == group, self.donors, np.arange(len(self)))
+        return replace(
+            self.take(members),
+            groups=np.zeros(len(members), int),
+            donors=members.searchsorted(donors[members]),
+            keys=self.keys.iloc[one],
+            sizes=self.sizes[one],
+            empty_cells=self.empty_cells[one],
+            unjudged=self.unjudged[one],
+            known=self.known[one],
+        )
+
     def total(self, values: NDArray) -> NDArray:
         """Add up a value of each row within each group."""
         return np.bincount(self.groups, values, len(self.sizes))

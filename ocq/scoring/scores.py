@@ -19,12 +19,13 @@ class Scores:
     labelled: Floats
     sample: Floats
     labelled_effect: float = 1.0
-    sample_effect: float = 1.0
+    sample_effect: Floats | float = 1.0  # for all groups, or for each
     trend_effect: Floats | float = 1.0  # by group, of an error in the trend over the covariates
     learnt: bool = False  # from these very rows, in folds
     notes: tuple[str, ...] = ()
     folds: Ints = field(default_factory=lambda: np.arange(0))  # if learnt; labelled rows first
     checks: dict[str, "Scores"] = field(default_factory=dict)  # other scores of the same rows
+    alone: tuple[int, ...] = ()  # the groups that have a score of their own
 
 
 def copy_effect(units: Ints) -> float:

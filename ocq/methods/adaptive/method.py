@@ -176,7 +176,7 @@ def _margins(
 
 def _shares_a_score(counts: Counts) -> bool:
     """Whether one score was learnt for several groups, and so fits each less well."""
-    return counts.learnt and len(counts.n) > 1
+    return counts.learnt and len(counts.n) > 1 and not counts.separate
 
 
 def _mixed(found: Floats, prior: Floats) -> Floats:

@@ -16,7 +16,7 @@ from ocq.rows.duplicates import distinct_rows
 from ocq.rows.record import Rows
 from ocq.scoring.covariates.conditions import Conditions, typical
 from ocq.scoring.covariates.smoother import spread_out, trend_at
-from ocq.scoring.reference import Reference, fixed_scores
+from ocq.scoring.reference import Reference
 from ocq.scoring.scores import Scores
 from ocq.types import Flags, Floats, Ints
 
@@ -26,10 +26,13 @@ _LEAST_IMBALANCE = 0.25
 
 
 def in_strata(
-    learn: Callable[[Reference, Rows, Scores], Scores], reference: Reference, rows: Rows
+    learn: Callable[[Reference, Rows, Scores], Scores],
+    reference: Reference,
+    rows: Rows,
+    fixed: Scores,
 ) -> Scores:
     """Return what `learn` makes of the fixed scores, meaning the same under all conditions."""
-    fixed, conditions = fixed_scores(reference, rows), reference.conditions
+    conditions = reference.conditions
     if conditions is None:
         return learn(reference, rows, fixed)
     if not rows.judged.any():

@@ -1,6 +1,7 @@
 """The default method's scores for the labelled positives and a sample, taken together."""
 
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -10,6 +11,7 @@ from ocq.rows.record import NO_UNIT, Rows
 from ocq.scoring.covariates.strata import in_strata
 from ocq.scoring.folds import assign_folds
 from ocq.scoring.learnt.contrast import Pool, contrast_scores
+from ocq.scoring.own_scores import with_own_scores
 from ocq.scoring.reference import Reference
 from ocq.scoring.scores import Scores, unit_effect
 from ocq.scoring.steady import with_steady_scores
@@ -23,7 +25,8 @@ def learnt_scores(reference: Reference, rows: Rows, *, drift: bool = False) -> S
 
     With `drift`, the scores that can reveal drift come too, as checks.
     """
-    scores = in_strata(_checked if drift else _contrasted, reference, rows)
+    learn = partial(in_strata, _checked if drift else _contrasted)
+    scores = with_own_scores(learn, reference, rows)
     drawn = f"The score was learnt from {counted(len(rows), 'row')} drawn at random."
     is_draw = scores.learnt and len(rows) < rows.sizes.sum()
     return replace(scores, notes=(drawn,)) if is_draw else scores

@@ -1,0 +1,81 @@
+"""What the default method would report on a study not yet made, from simulated counts."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from ocq.methods.counts import Counts, bins_from_passing, passing_from_bins
+from ocq.methods.limits import Tail
+from ocq.methods.shares import Method, Shares
+from ocq.types import Floats
+
+# Enough to give a power to about 2 points, and a mean width to about 2% of itself.
+STUDIES = 500
+
+
+@dataclass(frozen=True, eq=False)
+class Classes:
+    """How well a score parts the classes: the share of each that passes some falling cuts."""
+
+    positives: Floats
+    negatives: Floats
+    labelled_effect: float = 1.0
+    sample_effect: float = 1.0
+    drift: float = 0.0  # the part of the positives that may have drifted out of reach
+
+
+DISTINCT = Classes(np.array([0.0, 1.0]), np.zeros(2))
+
+
+def pilot_classes(shares: Shares) -> Classes:
+    """Return the classes as the method saw them in one sample."""
+    counts = shares.counts
+    negatives = counts.sample_bins()[0] * (1 - shares.chances[0])
+    passing = passing_from_bins(negatives / negatives.sum())
+    return Classes(
+        np.r_[0, counts.kept[::-1] / (counts.m + 1)],
+        np.r_[0, passing[::-1]],
+        counts.labelled_effect,
+        counts.sample_effect.item(),
+        (shares.drift / (shares.estimate + shares.drift + 1e-12)).item(),
+    )
+
+
+def simulate(
+    method: Method, classes: Classes, share: float, n: int, m: int, population: bool, seed: int
+) -> Shares:
+    """Apply the method to many studies of `n` rows and `m` labelled positives, one to a group.
+
+    The cuts are ranks of the labelled scores, so every study keeps as many of those. What varies
+    is the share of all positives that lies between the cuts, which has a Dirichlet law.
+    """
+    rng = np.random.default_rng(seed)
+    kept = m - method.cuts(np.arange(m, dtype=float)).astype(int)
+    between = rng.dirichlet(bins_from_passing(kept, m + 1) / classes.labelled_effect, STUDIES)
+    passing = np.interp(passing_from_bins(between), classes.positives, classes.negatives)
+
+    rows = max(1, round(n / classes.sample_effect))
+    positives = np.full(STUDIES, round(share * rows))
+    if population:
+        positives = rng.binomial(rows, share, STUDIES)
+    bins = rng.multinomial(positives, between)
+    bins += rng.multinomial(rows - positives, bins_from_passing(passing, 1).clip(0, 1))
+    counts = Counts(
+        m=m,
+        kept=kept,
+        n=np.full(STUDIES, n),
+        passed=passing_from_bins(bins) * n / rows,
+        known=np.zeros(STUDIES),
+        labelled_effect=classes.labelled_effect,
+        sample_effect=np.full(STUDIES, classes.sample_effect),
+        unseen=np.full(STUDIES, float(population)),
+        learnt=True,
+        separate=True,
+    )
+    shares = method.estimate(counts)
+
+    def margins(tail: Tail) -> tuple[Floats, Floats, Floats]:
+        centre, low, high = shares.margins(tail)
+        return centre, low, high + centre * classes.drift / (1 - classes.drift)
+
+    return replace(shares, margins=margins)

@@ -1,0 +1,72 @@
+import numpy as np
+import pytest
+
+import ocq
+
+
+def mean_width(tables, **options):
+    results = ocq.tidy([ocq.quantify(*pair, **options) for pair in tables])
+    return (results["conf_high"] - results["conf_low"]).mean()
+
+
+@pytest.mark.parametrize(
+    "given",
+    [
+        {"share": 0.3, "width": 0.06, "n_positives": 300},
+        {"share": 0.9, "width": 0.12, "n": 300},
+        {"share": 0.5, "n": 200, "n_positives": 200, "population": True},
+    ],
+)
+def test_planned_widths_come_true_within_a_fifth(given, mixture):
+    study = ocq.plan(**given)
+    tables = (mixture(study.share, m=study.n_positives, n=study.n, seed=s) for s in range(16))
+    width = mean_width(tables, population=study.population)
+    assert width == pytest.approx(given.get("width", study.width), rel=0.2)
+    assert "assumes distinct classes" in repr(study)
+
+
+def test_a_pilot_allows_for_overlap(mixture):
+    reference, sample = mixture(0.4, m=300, n=300, shift=1.5, seed=99)
+    sizes = {"share": 0.4, "n": 600, "n_positives": 500}
+    study = ocq.plan(**sizes, reference=reference, sample=sample)
+    width = mean_width(mixture(0.4, m=500, n=600, shift=1.5, seed=seed) for seed in range(10))
+    assert width == pytest.approx(study.width, rel=0.2)
+    assert study.width > 3 * ocq.plan(**sizes).width and "as they did in the pilot" in repr(study)
+
+
+def test_planned_power_comes_true(mixture):
+    study = ocq.plan(share=0.9, against=0.8, power=0.6, n_positives=300)
+    tables = (mixture(0.9, m=300, n=study.n, seed=seed) for seed in range(30))
+    tests = [ocq.share_test(*pair, 0.8, alternative=study.alternative) for pair in tables]
+    assert np.mean([test.p_value <= 0.05 for test in tests]) == pytest.approx(0.6, abs=0.2)
+    assert ocq.tidy(study)["power"].item() == pytest.approx(0.6, abs=0.05)
+
+
+def test_it_says_when_no_sample_is_large_enough():
+    with pytest.raises(ValueError, match=r"No number of sample rows.*only 30 labelled.*at least"):
+        ocq.plan(share=0.5, width=0.1, n_positives=30)
+
+
+@pytest.mark.parametrize(
+    ("given", "message"),
+    [
+        ({}, "Give two of width, n and n_positives"),
+        ({"n_positives": 100, "width": 0.1}, "Give two of"),
+        ({"width": 10}, "width must lie"),
+        ({"n_positives": 5}, "n_positives must be at least 10"),
+        ({"n_positives": 10**7}, "n_positives must be at most"),
+        ({"power": 0.8}, "give against="),
+        ({"width": 0.1, "against": 0.4}, "not both"),
+        ({"power": 0.8, "against": 0.4, "alternative": "less"}, "no test can show"),
+        ({"width": 0.1, "sample": np.zeros((5, 2))}, "both reference= and sample="),
+    ],
+)
+def test_a_plan_that_makes_no_sense_is_refused(given, message):
+    with pytest.raises((TypeError, ValueError), match=message):
+        ocq.plan(share=0.5, n=100, **given)
+
+
+def test_a_pilot_without_negatives_is_refused(mixture):
+    reference, sample = mixture(1)
+    with pytest.raises(ValueError, match="too few to show"):
+        ocq.plan(share=0.5, n=100, n_positives=100, reference=reference, sample=sample)
