@@ -7,12 +7,13 @@ def test_the_two_passes_equal_a_sum_over_every_path():
     labelled, counts = np.array([1.0, 6, 14]), np.array([[9.0, 5, 6]])
     chain = fading.build_chain(labelled)
     rates, widths = fading._rate_grid(labelled, counts)
-    density = rates[:, :, None] + chain.ratios
-    part = rates[:, :, None] / density
-    seen = fading._likelihood(labelled, counts, density, part)[:, 0]
+    density = rates + chain.ratios[:, None, None]
+    part = rates / density
+    seen, log_scale = fading._likelihood(labelled, counts, density, part)
+    seen, part = seen.swapaxes(1, 2), part[:, 0].T
     paths = np.einsum(
         "r,ri,sij,rj,sjk,rk->srijk",
-        widths[0],
+        widths[0] * np.exp(log_scale[0]),
         seen[0] * chain.start,
         chain.moves[0],
         seen[1],
@@ -25,7 +26,7 @@ def test_the_two_passes_equal_a_sum_over_every_path():
     assert np.allclose(found[..., 0], weights / weights.max())
     for at, axis in enumerate("ijk"):
         assert np.allclose(
-            found[..., 1 + at], np.einsum(f"srijk,r{axis}->sr", paths, part[0]) / weights
+            found[..., 1 + at], np.einsum(f"srijk,r{axis}->sr", paths, part) / weights
         )
 
 

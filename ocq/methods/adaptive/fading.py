@@ -17,12 +17,14 @@ from ocq.types import Floats
 # classes it is their distance in standard deviations: the first overlap, the second do not.
 SLOPES = np.array([1.75, 4.5])
 _STEP_SHAPE = 3.0
-_LOG_SPACING = 0.4
+_LOG_SPACING = 0.6
 _LOG_LEAST_RATIO = -7.0
-_RATES = 32
+_RATES = 20
 _PURE_ODDS = 0.1  # that the sample holds no negative at all
 # Counts from a learnt score vary about this much more than binomial ones.
 _DISPERSION = 1.3
+_WORST_FIT = -90  # of one bin's log likelihood, so that no single bin rules a rate out
+_TINY = 1e-15  # keeps products of weights within the range of float32
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,7 +52,8 @@ def build_chain(labelled: Floats) -> Chain:
     moves = np.where(drop >= 0, chances[..., drop], 0)
     # The lowest state is "no negatives", and takes every fall that leaves the grid.
     moves[..., 0] += (1 - moves.sum(axis=-1)).clip(min=0)
-    start = np.exp(logs / 2)
+    moves = (moves * (moves > _TINY)).astype(np.float32)
+    start = np.exp(logs / 2).astype(np.float32)
     start[0] = _PURE_ODDS * start.sum()
     return Chain(labelled, np.append(0, np.exp(logs[1:])), start, moves)
 
@@ -62,36 +65,42 @@ def posterior(chain: Chain, labelled_effect: float, counts: Floats) -> Floats:
     """
     labelled = chain.labelled / labelled_effect
     rates, widths = _rate_grid(labelled, counts)
-    density = rates[:, :, None] + chain.ratios
-    positive_part = rates[:, :, None] / density
-    likelihood = _likelihood(labelled, counts, density, positive_part)
+    density = (rates + chain.ratios[:, None, None]).astype(np.float32)
+    positive_part = rates.astype(np.float32) / density
+    likelihood, log_scale = _likelihood(labelled, counts, density, positive_part)
 
-    # Axes from here on: slope, sample, rate, ratio.
-    shape = (len(SLOPES), *positive_part.shape)
-    flat = (len(SLOPES), -1, len(chain.ratios))
-    forward, log_weights = [], np.log(widths)
-    state = np.broadcast_to(chain.start, shape)
+    # Axes from here on: slope, ratio, and the samples' rates, which are many and so come last.
+    positive_part = positive_part.reshape(len(chain.ratios), -1)
+    forward, log_weights = [], (np.log(widths) + log_scale).ravel()
+    state = np.tile(chain.start[:, None], (len(SLOPES), 1, 1))
     for at, seen in enumerate(likelihood):
         if at:
-            state = (state.reshape(flat) @ chain.moves[at - 1]).reshape(shape)
+            state = chain.moves[at - 1].swapaxes(1, 2) @ state
         state = state * seen
-        total = state.sum(axis=-1)
-        state /= total[..., None]
-        log_weights = log_weights + np.log(total)
+        log_weights = log_weights + np.log(_normalise(state))
         forward.append(state)
 
-    result = np.empty((*shape[:3], 1 + len(labelled)))
-    result[..., 0] = np.exp(log_weights - log_weights.max(axis=(0, 2), keepdims=True))
-    backward = np.ones(shape)
+    result = np.empty((1 + len(labelled), len(SLOPES), *rates.shape))
+    log_weights = log_weights.reshape(result.shape[1:])
+    result[0] = np.exp(log_weights - log_weights.max(axis=(0, 2), keepdims=True))
+    backward = np.ones_like(state)
     for at in reversed(range(len(labelled))):
         joint = forward[at] * backward
-        result[..., 1 + at] = (joint * positive_part).sum(axis=-1) / joint.sum(axis=-1)
+        chances = np.einsum("srx,rx->sx", joint, positive_part) / joint.sum(axis=1)
+        result[1 + at] = chances.reshape(result.shape[1:])
         if at:
             backward *= likelihood[at]
-            backward /= backward.max(axis=-1, keepdims=True)
-            backward = (backward.reshape(flat) @ chain.moves[at - 1].swapaxes(1, 2)).reshape(shape)
-            backward += 1e-200
-    return result.swapaxes(0, 1)
+            _normalise(backward)
+            backward = chain.moves[at - 1] @ backward
+    return result.transpose(2, 1, 3, 0)
+
+
+def _normalise(weights: Floats) -> Floats:
+    """Make the ratios' weights add up to 1, in place, and return what they added up to."""
+    total = weights.sum(axis=1)
+    weights /= total[:, None]
+    weights += _TINY
+    return total
 
 
 def _rate_grid(labelled: Floats, counts: Floats) -> tuple[Floats, Floats]:
@@ -108,13 +117,25 @@ def _rate_grid(labelled: Floats, counts: Floats) -> tuple[Floats, Floats]:
     return top * (1 - np.expm1(steps) / np.expm1(growth)), np.exp(steps)
 
 
-def _likelihood(labelled: Floats, counts: Floats, density: Floats, positive_part: Floats) -> Floats:
-    """Return the binomial likelihood of each bin's mix of sample rows and labelled rows."""
-    odds = density * (counts.sum(axis=1) / labelled.sum())[:, None, None]
-    rows, known = counts.T[:, :, None, None], labelled[:, None, None, None]
+def _likelihood(
+    labelled: Floats, counts: Floats, density: Floats, positive_part: Floats
+) -> tuple[Floats, Floats]:
+    """Return the binomial likelihood of each bin's mix of sample rows and labelled rows.
+
+    It is scaled to 1 at the best ratio, and comes with the logarithm of all bins' scales.
+    """
+    odds = density * (counts.sum(axis=1) / labelled.sum()).astype(np.float32)[:, None]
+    rows, known = counts.T[:, None, :, None], labelled[:, None, None, None]
     both = rows + known
     best = xlogy(rows, rows / both) + xlogy(known, known / both)
-    deviance = rows * np.log(odds) - both * np.log1p(odds) - best
+    # Whole rows of rates multiply much faster than short ones.
+    rows, best, information = (
+        np.repeat(x.astype(np.float32), _RATES, axis=-1) for x in (rows, best, rows * known / both)
+    )
+    logs = -rows * np.log1p(1 / odds) - known.astype(np.float32) * np.log1p(odds) - best
     # A grid value stands for a range of ratios, which large counts could otherwise tell apart.
-    blur = 1 + rows * known / both * ((1 - positive_part) ** 2 * _LOG_SPACING**2 / 12)
-    return np.exp(np.maximum(deviance / blur - np.log(blur) / 2, -90) / _DISPERSION)
+    blur = 1 + information * ((1 - positive_part) ** 2 * _LOG_SPACING**2 / 12)
+    logs = np.maximum(logs / blur - np.log(blur) / 2, _WORST_FIT) / _DISPERSION
+    scales = logs.max(axis=1, keepdims=True)
+    likelihood = np.exp(logs - scales) + _TINY
+    return likelihood.reshape(*logs.shape[:2], -1), scales.sum(axis=(0, 1))

@@ -129,7 +129,7 @@ def _without_drift(counts: Counts) -> Shares:
         return np.stack([_mixed(found, prior) for prior in (_USUAL, _WARY)], axis=1)
 
     independent = bins / counts.sample_effect[:, None]
-    usual, wary = in_blocks(summarise, independent, 2**14, least=1).swapaxes(0, 1)
+    usual, wary = in_blocks(summarise, independent, 2**11, least=1).swapaxes(0, 1)
     fractions = bins / n[:, None]
     share = _quantile(usual[..., 0], np.einsum("grb,gb->gr", usual[..., 1:], fractions), 0.5)
     share = share.clip(0, 1)
