@@ -69,7 +69,7 @@ class Estimate(Generic[Figure]):
     >>> import numpy as np, ocq
     >>> result = ocq.pat(np.linspace(0, 1, 200), np.linspace(-1, 1, 400))
     >>> round(result.conf_low, 2), float(result), round(result.conf_high, 2)
-    (0.45, 0.5, 0.57)
+    (0.4, 0.5, 0.57)
     """
 
     method: str

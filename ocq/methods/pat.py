@@ -10,11 +10,16 @@ from numpy.typing import ArrayLike
 from ocq.checks import check_number
 from ocq.methods.counts import Counts
 from ocq.methods.estimates import estimate_from_scores
-from ocq.methods.limits import one_cut_limits
+from ocq.methods.limits import Tail, fewest_positives, one_cut_limits
 from ocq.methods.shares import SAME_POSITIVES, Method, Shares, bounded
 from ocq.results import Estimate
 from ocq.scoring.reference import fixed_scores
 from ocq.types import Floats
+
+# Negatives often pass the paper's cut, so the lower limit also looks above this quantile. For each
+# negative that lies between the two cuts, it allows for half of one above both.
+_DEEP_CUT = 0.55
+_HIDDEN_PER_SEEN = 0.5
 
 
 def pat(
@@ -29,6 +34,7 @@ def pat(
 
     The cut is the `q` quantile of the positives' scores. The estimate is the sample's share at or
     above the cut, over the positives' own share there, capped at 1 (dos Reis et al. 2018).
+    Negatives often pass that cut, so the lower limit also rests on a stricter one.
 
     Parameters
     ----------
@@ -67,8 +73,9 @@ def pat_method(*, q: Any = 0.25) -> Method:
     name = f"PAT (q = {levels[0]:g})"
     if len(levels) > 1:
         name = f"PAT (median over q = {levels[0]:g} to {levels[-1]:g})"
-    assumption = clean_above(levels[len(levels) // 2])
-    return Method(name, assumption, fixed_scores, partial(np.quantile, q=levels), _estimate)
+    deep = max(_DEEP_CUT, levels[len(levels) // 2])
+    cuts = partial(np.quantile, q=[*levels, deep])
+    return Method(name, clean_above(deep), fixed_scores, cuts, _estimate)
 
 
 def clean_above(q: float) -> str:
@@ -79,7 +86,20 @@ def clean_above(q: float) -> str:
 
 
 def _estimate(counts: Counts) -> Shares:
-    by_cut = np.sort(np.minimum(1, counts.passed * counts.m / (counts.kept * counts.n[:, None])))
-    middle = len(counts.kept) // 2
+    own = counts.at(slice(-1))
+    by_cut = np.sort(np.minimum(1, own.passed * own.m / (own.kept * own.n[:, None])))
+    middle = len(own.kept) // 2
     median = (by_cut[:, middle] + by_cut[:, -1 - middle]) / 2
-    return Shares(counts, bounded(counts, median), partial(one_cut_limits, counts, middle))
+    return Shares(counts, bounded(counts, median), partial(_margins, counts, middle))
+
+
+def _margins(counts: Counts, cut: int, tail: Tail) -> tuple[Floats, Floats, Floats]:
+    """Return the cut's own limits, with the lower one no higher than the deep cut bears out."""
+    share, low, high = one_cut_limits(counts, cut, tail)
+    deep_share = counts.passed[:, -1] * counts.m / (counts.kept[-1] * counts.n)
+    still_hidden = _HIDDEN_PER_SEEN * np.maximum(share - deep_share, 0)
+    return (
+        share,
+        np.minimum(low, fewest_positives(counts, -1, tail) / counts.n - still_hidden),
+        high,
+    )

@@ -56,8 +56,9 @@ def pat_odin_method(
         return np.append(first.cuts(labelled), second.cuts(labelled))
 
     def estimate(counts: Counts) -> Shares:
-        by_pat = first.estimate(counts.at(slice(np.size(q))))
-        by_odin = second.estimate(counts.at(slice(np.size(q), None)))
+        pat_cuts = np.size(q) + 1
+        by_pat = first.estimate(counts.at(slice(pat_cuts)))
+        by_odin = second.estimate(counts.at(slice(pat_cuts, None)))
         return replace(by_odin, estimate=(by_pat.estimate + by_odin.estimate) / 2)
 
     name = f"mean of {first.name} and {second.name}"

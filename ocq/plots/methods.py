@@ -47,7 +47,7 @@ def plot_threshold(
     """
     positives = read_positive_scores(positive_scores)
     sample = read_scores(sample_scores, "sample_scores")
-    (cut,) = pat_method(q=check_number("q", q, 0, 1, ends="[)")).cuts(positives)
+    cut, _ = pat_method(q=check_number("q", q, 0, 1, ends="[)")).cuts(positives)
     ax = axes_for(ax)
     _draw_scores(ax, {"positives": positives, "sample": sample})
     ax.axvline(cut, color=GUIDE, linestyle="--", label=f"threshold, q = {q:g}")

@@ -159,3 +159,15 @@ def test_bad_scores_are_named(method, positives, sample, options, message):
 def test_options_out_of_range_are_named(option):
     with pytest.raises(ValueError, match=f"^{next(iter(option))} "):
         ocq.pat_odin(range(20), [1], **option)
+
+
+def test_pats_interval_covers_when_negatives_pass_its_cut():
+    rng = np.random.default_rng(0)
+    covered = []
+    for _ in range(40):
+        # A sixth of these negatives pass the cut, and hardly any pass the median.
+        sample = np.r_[rng.normal(size=30), rng.normal(-1.05, 0.4, size=470)]
+        result = ocq.pat(rng.normal(size=800), sample)
+        assert result.estimate > 0.12
+        covered.append(result.conf_low <= 0.06 <= result.conf_high)
+    assert np.mean(covered) >= 0.93
