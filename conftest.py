@@ -1,5 +1,6 @@
 """Set-up shared by the tests and the docstring examples."""
 
+import os
 import sys
 from collections.abc import Iterator
 
@@ -7,6 +8,10 @@ import matplotlib
 import pytest
 
 matplotlib.use("Agg")
+
+# There is a worker for each core already. Workers and notebook kernels inherit these.
+for library in ("OMP", "OPENBLAS", "MKL"):
+    os.environ.setdefault(f"{library}_NUM_THREADS", "1")
 
 
 @pytest.fixture(autouse=True)
