@@ -56,6 +56,15 @@ class Shares:
 
 
 @dataclass(frozen=True, eq=False)
+class Counted:
+    """One class's shares, with the rows and scores that they came from."""
+
+    rows: Rows
+    scores: Scores
+    shares: Shares
+
+
+@dataclass(frozen=True, eq=False)
 class Method:
     """A way to count: how it scores rows, where it cuts the scores, and how it reads the counts."""
 

@@ -18,6 +18,8 @@ from ocq.verbs.fit import fit
 
 Columns: TypeAlias = Iterable[Hashable] | None
 
+REST = "rest"  # whatever is of none of several classes
+
 
 def as_reference(
     reference: Reference | Table, by: list[Any], columns: Columns, scorer: Scorer | None, rng: Seed
@@ -55,6 +57,23 @@ def holds_classes(reference: Any, sample: Table) -> bool:
     flat = isinstance(sample, list | tuple) and all(map(np.isscalar, sample[:1]))
     narrow = flat or getattr(sample, "shape", (0, 0))[1:] in ((), (1,))
     return len(parts) > 1 and (len(set(map(np.size, parts))) > 1 or one_feature or narrow)
+
+
+def refuse_unfit_for_exclusive(classes: Mapping[Any, Any], several: bool, method: str) -> None:
+    if not several:
+        raise TypeError(
+            "exclusive=True needs a mapping of classes, such as {'cod': cod, 'ling': ling}."
+        )
+    if method != "adaptive":
+        raise ValueError(f"exclusive=True needs the default method. Leave out method={method!r}.")
+    for name, one in classes.items():
+        if name == REST:
+            raise ValueError(f"The result would have two classes named {REST!r}. Rename yours.")
+        if isinstance(one, Reference) and one.conditions:
+            raise ValueError(
+                f"Class {name!r} was fitted with given=, so its rows cannot be compared with the "
+                "other classes'. Fit it without given=, or leave out exclusive=True."
+            )
 
 
 def keyed(keys: pd.DataFrame, table: pd.DataFrame, notes: tuple[str, ...] = ()) -> pd.DataFrame:

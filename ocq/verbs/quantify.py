@@ -11,17 +11,26 @@ from ocq.checks import check_choice, check_conf_level, check_flag
 from ocq.methods.adaptive.method import adaptive_method
 from ocq.methods.counts import count
 from ocq.methods.estimates import batch_estimate, single_estimate
+from ocq.methods.exclusive.shares import with_rest
 from ocq.methods.odin import odin_method
 from ocq.methods.pat import pat_method
 from ocq.methods.pat_odin import pat_odin_method
-from ocq.methods.shares import Method, Shares
+from ocq.methods.shares import Counted, Method, Shares
 from ocq.results import Estimate
 from ocq.rows.keys import key_specs
 from ocq.rows.record import Rows
 from ocq.scoring.reference import Reference
 from ocq.scoring.sample import read_samples
 from ocq.types import Scorer, Seed, Table
-from ocq.verbs.arguments import Columns, as_reference, by_class, holds_classes, keyed
+from ocq.verbs.arguments import (
+    REST,
+    Columns,
+    as_reference,
+    by_class,
+    holds_classes,
+    keyed,
+    refuse_unfit_for_exclusive,
+)
 
 METHODS: dict[str, Callable[..., Method]] = {
     "adaptive": adaptive_method,
@@ -51,6 +60,7 @@ def quantify(
     method: str = "adaptive",
     by: Any = None,
     weights: Any = None,
+    exclusive: bool = False,
     conf_level: float = 0.95,
     population: bool = False,
     columns: Columns = None,
@@ -78,6 +88,11 @@ def quantify(
         positives' part of the total weight, and uneven weights widen the interval. Only their
         ratios within a group matter, so `count` stays `estimate` times `n`. A row of weight 0 is
         left out. The column is never a feature, and a stream's weights must be a column.
+    exclusive : bool
+        With a mapping of classes, state that no row belongs to two of them. Each class's labelled
+        rows then serve as negatives for the others, and the shares add up to 1 with a last class,
+        ``"rest"``, for whatever is none of them. It needs the default method, and references
+        fitted without `given`.
     conf_level : float
         The level of the interval. Each limit errs at most half of the rest of the time.
     population : bool
@@ -114,24 +129,40 @@ def quantify(
        day    n  estimate
     0  Mon  200       0.4
     1  Tue  200       1.0
+    >>> right = pd.DataFrame(rng.normal((8, 0), size=(500, 2)), columns=["x", "y"])
+    >>> classes = {"left": reference, "right": right}
+    >>> sample.loc[360:, "y"] += 8
+    >>> ocq.quantify(classes, sample, exclusive=True)[["class", "estimate"]].round(1)
+       class  estimate
+    0   left       0.6
+    1  right       0.3
+    2   rest       0.1
     """
     chosen, keys = method_named(method, options, rng), key_specs(by)
     conf_level, population = check_conf_level(conf_level), check_flag("population", population)
     several = holds_classes(reference, sample)
     classes: Any = reference if several else {None: reference}
+    if check_flag("exclusive", exclusive):
+        refuse_unfit_for_exclusive(classes, several, method)
     references = [
         as_reference(one, [*keys, weights], columns, scorer, rng) for one in classes.values()
     ]
 
-    tables = {}
+    counted = []
     samples = read_samples(references, sample, keys, chosen.cuts, weights)
-    for name, fitted, rows in zip(classes, references, samples, strict=True):
+    for fitted, rows in zip(references, samples, strict=True):
         scores = chosen.score(fitted, rows)
         counts = count(rows, scores, chosen.cuts(scores.labelled), population=population)
-        shares = chosen.estimate(counts)
-        if not (keys or several):
-            return single_estimate(chosen, shares, conf_level, population)
-        tables[name] = shares_table(chosen, rows, shares, conf_level)
+        counted.append(Counted(rows, scores, chosen.estimate(counts)))
+    if exclusive:
+        classes, counted = [*classes, REST], with_rest(chosen, references, counted)
+
+    if not (keys or several):
+        return single_estimate(chosen, counted[0].shares, conf_level, population)
+    tables = {
+        name: shares_table(chosen, one.rows, one.shares, conf_level)
+        for name, one in zip(classes, counted, strict=True)
+    }
     return by_class(tables) if several else tables[None]
 
 

@@ -1,0 +1,1 @@
+"""Counting classes that exclude one another, with whatever is none of them."""

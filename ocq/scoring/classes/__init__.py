@@ -1,0 +1,1 @@
+"""Telling labelled classes from one another, for counting several at once."""

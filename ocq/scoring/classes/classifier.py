@@ -1,0 +1,112 @@
+"""How likely each row is under each labelled class, from a model that has not seen the row.
+
+A logistic regression on the held-out labelled rows blends the logarithms of several densities of
+each class. The sample takes no part in the fit.
+"""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+from scipy.special import log_softmax, softmax
+
+from ocq.blocks import evenly_spaced, in_blocks
+from ocq.rows import expand
+from ocq.rows.duplicates import row_hashes
+from ocq.rows.record import NO_UNIT
+from ocq.scoring.classes.densities import fit_densities, learn_coordinates, neighbourhood
+from ocq.scoring.classes.joining import Joined
+from ocq.scoring.reference import Reference
+from ocq.types import Floats, Ints
+
+_MOST_OF_A_CLASS = 1_000  # more rows cost time with every sample row, and add little
+_COMMON = 10  # a value with more labelled duplicates is a tie, which no fold should be left without
+_NO_FOLD = -1
+
+
+@dataclass(frozen=True, eq=False)
+class Likelihoods:
+    """A row for each table row and a column for each class. Only ratios within a row matter."""
+
+    labelled: Floats
+    classes: Ints  # of the labelled rows
+    sample: Floats
+
+
+def class_likelihoods(references: Sequence[Reference], joined: Joined) -> Likelihoods:
+    """Judge the labelled rows and the sample's, each by the labelled rows outside its fold."""
+    chosen = [
+        evenly_spaced(one.scores.argsort(kind="stable"), _MOST_OF_A_CLASS) for one in references
+    ]
+
+    def pooled(by_class: list[NDArray]) -> NDArray:
+        return np.concatenate([values[rows] for values, rows in zip(by_class, chosen, strict=True)])
+
+    classes = np.repeat(np.arange(len(chosen)), [len(rows) for rows in chosen])
+    cells, sample = pooled(joined.labelled), joined.sample
+    folds, sample_folds = _folds(
+        pooled([one.folds for one in references]),
+        (row_hashes(cells), sample.hashes),
+        (pooled([one.rows.units for one in references]), sample.units),
+    )
+    coordinates = learn_coordinates(expand(joined.schema, cells))
+    points = coordinates(expand(joined.schema, cells))
+    scale = neighbourhood(points)
+    models = {
+        fold: fit_densities(points[folds != fold], classes[folds != fold], len(chosen), scale)
+        for fold in np.union1d(folds, sample_folds)
+    }
+
+    def densities(table: Floats, table_folds: Ints, rows: Ints) -> Floats:
+        places, own = coordinates(expand(joined.schema, table[rows])), table_folds[rows]
+        parts = [models[fold](places[own == fold]) for fold in np.unique(own)]
+        return np.concatenate(parts)[own.argsort(kind="stable").argsort()]
+
+    held_out = in_blocks(partial(densities, cells, folds), folds.argsort(), 256)
+    held_out = held_out[folds.argsort().argsort()]
+    blend = _learn_blend(held_out, classes)
+    of_sample = in_blocks(
+        lambda rows: blend(densities(sample.cells, sample_folds, rows)), np.arange(len(sample)), 256
+    )
+    return Likelihoods(blend(held_out), classes, of_sample)
+
+
+def _folds(own: Ints, hashes: tuple[Ints, Ints], units: tuple[Ints, Ints]) -> tuple[Ints, Ints]:
+    """Return the labelled rows' folds and the sample's, from pairs of arrays in that order.
+
+    Rows of one unit share a fold across all the tables, and so do duplicates that have no unit.
+    """
+    folds = np.concatenate([own, np.full(len(hashes[1]), _NO_FOLD)])
+    rare = pd.Series(hashes[0]).groupby(hashes[0]).transform("size").to_numpy() <= _COMMON
+    for names, binding in ((hashes, rare), (units, units[0] != NO_UNIT)):
+        distinct, first = np.unique(names[0][binding], return_index=True)
+        found = pd.Index(distinct).get_indexer(np.concatenate(names))
+        folds[found >= 0] = own[binding][first[found[found >= 0]]]
+    return folds[: len(own)], folds[len(own) :]
+
+
+def _learn_blend(densities: Floats, classes: Ints) -> Callable[[Floats], Floats]:
+    """Fit a weight to each kind of density and a constant to each class, all classes equal."""
+    from scipy.optimize import minimize
+
+    m, class_count, kinds = densities.shape
+    truth = np.eye(class_count)[classes]
+    weights = 1 / (class_count * np.bincount(classes)[classes, None])
+
+    def logits(terms: Floats, rows: Floats) -> Floats:
+        return rows @ terms[:kinds] + terms[kinds:]
+
+    def loss(terms: Floats) -> tuple[float, Floats]:
+        logs = log_softmax(logits(terms, densities), axis=1)
+        errors = weights * (np.exp(logs) - truth)
+        slope = np.append(np.tensordot(errors, densities, 2), errors.sum(axis=0))
+        # A standard normal prior keeps the terms finite where the classes never meet.
+        return terms @ terms / (2 * m) - (weights * truth * logs).sum(), slope + terms / m
+
+    # With few rows, held-out densities can run backwards by chance. A weight must not follow them.
+    bounds = [(0, None)] * kinds + [(None, None)] * class_count
+    terms = minimize(loss, np.zeros(len(bounds)), jac=True, method="L-BFGS-B", bounds=bounds).x
+    return lambda rows: softmax(logits(terms, rows), axis=1)
