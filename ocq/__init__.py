@@ -18,6 +18,7 @@ from ocq.plots.evaluation import (
 )
 from ocq.plots.imbalance import plot_imbalance
 from ocq.plots.methods import plot_bins, plot_overflow, plot_threshold
+from ocq.plots.trend import plot_trend
 from ocq.results import Estimate, tidy
 from ocq.scorers.autoassociator import autoassociator
 from ocq.scorers.detectors import as_scorer
@@ -121,6 +122,7 @@ __all__ = [
     "plot_overflow",
     "plot_share",
     "plot_threshold",
+    "plot_trend",
     "quantify",
     "share_difference",
     "share_test",

@@ -62,9 +62,15 @@ class Rows:
         return self.trend_folds != UNJUDGED
 
     def take(self, rows: Ints) -> "Rows":
-        """Return some of the rows, before any filling, with all the groups and their totals."""
+        """Return some of the rows, with all the groups and their totals.
+
+        A row whose donor is left behind becomes its own.
+        """
+        places = np.full(len(self), -1)
+        places[rows] = np.arange(len(rows))
+        donors = places[self.donors[rows]]
         taken: dict[str, Any] = {name: getattr(self, name)[rows] for name in BY_ROW}
-        return replace(self, donors=np.arange(len(rows)), **taken)
+        return replace(self, donors=np.where(donors < 0, places[rows], donors), **taken)
 
     def of_group(self, group: int) -> "Rows":
         """Return one group's rows as a table of their own."""

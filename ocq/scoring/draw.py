@@ -138,6 +138,7 @@ def _merge(draws: Sequence[Draw]) -> Draw:
     fields: dict[str, Any] = {
         name: np.concatenate([getattr(rows, name) for rows in parts]) for name in BY_ROW
     }
+    fields["donors"] = np.arange(len(fields["cells"]))
     renumbered = np.split(places, np.cumsum([len(rows.sizes) for rows in parts[:-1]]))
     fields["groups"] = np.concatenate(
         [new[rows.groups] for new, rows in zip(renumbered, parts, strict=True)]

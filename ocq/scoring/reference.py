@@ -124,13 +124,10 @@ def completed(reference: Reference, rows: Rows) -> Rows:
         return rows
     if not rows.judged.all():
         judged = np.flatnonzero(rows.judged)
-        part, cells, doubts = (
-            completed(reference, rows.take(judged)),
-            rows.cells.copy(),
-            0 * rows.gaps,
-        )
-        cells[judged], doubts[judged] = part.cells, part.doubts
-        return replace(rows, cells=cells, doubts=doubts)
+        part = completed(reference, rows.take(judged))
+        cells, doubts, donors = rows.cells.copy(), rows.doubts.copy(), rows.donors.copy()
+        cells[judged], doubts[judged], donors[judged] = part.cells, part.doubts, judged[part.donors]
+        return replace(rows, cells=cells, doubts=doubts, donors=donors)
     refuse_empty_columns(reference.schema, rows.cells, "sample")
     score = partial(_scores_of, reference)
     rows = filled_sample(reference.schema, rows, reference.rows.cells, reference.scores, score)

@@ -1,5 +1,6 @@
 """Splitting a labelled table into its features and its labels."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -48,10 +49,12 @@ def take_column(
     return frame, values
 
 
-def without_origin(features: Table, frame: pd.DataFrame) -> pd.DataFrame:
+def without_origin(features: Table, frame: pd.DataFrame, keep: Sequence[Any] = ()) -> pd.DataFrame:
     """Drop the columns that `datasets.load(origin=True)` added, which are not measurements."""
     origin = features.attrs.get("origin") if isinstance(features, pd.DataFrame) else None
-    return frame.drop(columns=origin, errors="ignore") if isinstance(origin, list) else frame
+    if not isinstance(origin, list):
+        return frame
+    return frame.drop(columns=[label for label in origin if label not in keep], errors="ignore")
 
 
 def check_labels(

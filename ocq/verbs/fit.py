@@ -130,7 +130,7 @@ def fit(
     refuse_batch_dependence(model, np.vstack(probe_rows(matrix)), f"The scorer {name_of(scorer)}")
     scores = scores[originals]
     if conditions:
-        conditions, scores = with_level_scores(conditions, rows, scores)
+        conditions, scores = with_level_scores(conditions, rows, matrix, scores)
     return Reference(
         scores=scores,
         scorer_name=name_of(scorer),

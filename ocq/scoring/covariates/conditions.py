@@ -14,6 +14,7 @@ from ocq.rows.frames import listed
 from ocq.rows.reading import filled
 from ocq.rows.record import UNJUDGED, Rows
 from ocq.scoring.covariates.basis import Basis, learn_basis
+from ocq.scoring.covariates.shapes import shape_contrast
 from ocq.scoring.covariates.smoother import Smoother, learn_smoother, leverages, spread_out
 from ocq.scoring.covariates.trends import Trends, learn_trends
 from ocq.types import Flags, Floats, Ints
@@ -34,6 +35,7 @@ class Conditions:
     measured: Rows  # the labelled rows, as they were read
     features: Trends
     scores: Trends  # what is left of the covariates in the fixed score
+    shapes: Floats  # heights whose sign parts conditions that differ in shape, if any do
     left_out: int  # labelled rows with an empty covariate
 
     def removed(self, trends: Trends, values: Floats, rows: Rows) -> Floats:
@@ -89,7 +91,7 @@ def learn_conditions(
     varied = ((cells > np.nanmin(cells, axis=0)) & (cells < np.nanmax(cells, axis=0))).any(axis=0)
     numbers = np.flatnonzero(varied & features.numeric)
     trends, none = (learn_trends(smoother, cells, columns) for columns in (numbers, numbers[:0]))
-    return Conditions(schema, basis, smoother, rows, trends, none, left_out)
+    return Conditions(schema, basis, smoother, rows, trends, none, np.zeros(0), left_out)
 
 
 def adjusted_positives(conditions: Conditions, features: Schema, originals: Ints) -> Rows:
@@ -97,15 +99,16 @@ def adjusted_positives(conditions: Conditions, features: Schema, originals: Ints
     rows = replace(conditions.measured, trend_folds=conditions.smoother.folds[originals])
     rows = replace(rows, cells=conditions.removed(conditions.features, rows.cells, rows))
     rows = filled(features, rows)
-    return replace(rows, cells=rows.cells[originals])
+    donors = np.where(rows.gaps > 0, rows.donors[originals], rows.donors)
+    return replace(rows, cells=rows.cells[originals], donors=donors)
 
 
 def with_level_scores(
-    conditions: Conditions, rows: Rows, scores: Floats
+    conditions: Conditions, rows: Rows, matrix: Floats, scores: Floats
 ) -> tuple[Conditions, Floats]:
-    """Take what is left of the covariates out of the labelled rows' fixed scores."""
-    trend = conditions.trend_of(scores)
-    return replace(conditions, scores=trend), conditions.level(trend, scores, rows)
+    """Learn what is left of the covariates in the adjusted positives, and level their scores."""
+    trend, shapes = conditions.trend_of(scores), shape_contrast(conditions.smoother, matrix)
+    return replace(conditions, scores=trend, shapes=shapes), conditions.level(trend, scores, rows)
 
 
 def adjusted(conditions: Conditions, rows: Rows, labelled: Rows, distinct: Distinct) -> Rows:

@@ -29,7 +29,7 @@ class Smoother:
 
     def penalties(self, centred: Floats) -> Floats:
         """Return each column's penalty, which is infinite where no trend is evident."""
-        seen = (self.directions[-1].T @ self._sums(centred)[-1]) ** 2
+        seen = (self.directions[-1].T @ self.sums(centred)[-1]) ** 2
         total = (centred**2).sum(axis=0) + 1e-300
         explained = (1 / (self.information[-1] + _PENALTIES[:, None])) @ seen / total
         cost = np.log1p(self.information[-1] / _PENALTIES[:, None]).sum(axis=1, keepdims=True)
@@ -39,7 +39,7 @@ class Smoother:
     def heights(self, centred: Floats, penalties: Floats, fits: slice = slice(None)) -> Floats:
         """Return the trends, by fit, height and column."""
         directions = self.directions[fits]
-        seen = directions.swapaxes(1, 2) @ self._sums(centred)[fits]
+        seen = directions.swapaxes(1, 2) @ self.sums(centred)[fits]
         return directions @ (seen / (self.information[fits, :, None] + penalties))
 
     def covariances(self, penalty: float) -> Floats:
@@ -47,7 +47,12 @@ class Smoother:
         scaled = self.directions / (self.information[:, None] + penalty)
         return scaled @ self.directions.swapaxes(1, 2)
 
-    def _sums(self, values: Floats) -> Floats:
+    def freedom(self, penalty: float) -> float:
+        """Return the effective number of heights."""
+        return float((self.information[-1] / (self.information[-1] + penalty)).sum())
+
+    def sums(self, values: Floats) -> Floats:
+        """Return the training rows' values added up at each height, by fit, height and column."""
         fits, size = self.information.shape
         by_fold = (spread_out(self.design, self.folds, fits, size).T @ values).reshape(
             fits, size, -1

@@ -3,6 +3,8 @@
 Conditions differ in more than centre and spread. Where one is far commoner in the sample than among
 the labelled rows, a contrast of the tables takes its positives for negatives. So the conditions
 that the sample has more of, and those that it has less of, each get a contrast of their own.
+With a like mix, conditions that differ in shape are parted instead: one's negatives may look just
+like the other's positives.
 """
 
 from collections.abc import Callable
@@ -14,6 +16,7 @@ from scipy.special import ndtr, ndtri
 
 from ocq.rows.duplicates import distinct_rows
 from ocq.rows.record import Rows
+from ocq.scoring.covariates.basis import Design
 from ocq.scoring.covariates.conditions import Conditions, typical
 from ocq.scoring.covariates.smoother import spread_out, trend_at
 from ocq.scoring.reference import Reference
@@ -23,6 +26,7 @@ from ocq.types import Flags, Floats, Ints
 _FEWEST_LABELLED = 40  # in a stratum; with fewer, its score is worse than the mix is harmful
 # The variance, over the labelled rows, of how much commoner their condition is in the sample.
 _LEAST_IMBALANCE = 0.25
+_LEAST_EXPLAINED = 0.05  # of some feature; among many, one may show a slight trend by chance
 
 
 def in_strata(
@@ -38,7 +42,7 @@ def in_strata(
     if not rows.judged.any():
         return fixed
     places, parts = [], []
-    for in_labelled, in_sample in _strata(conditions, reference.rows, rows, fixed):
+    for in_labelled, in_sample in _strata(conditions, rows, fixed):
         own, members = np.flatnonzero(in_labelled), np.flatnonzero(in_sample & rows.judged)
         part = replace(fixed, labelled=fixed.labelled[own], sample=fixed.sample[members])
         places.append(np.r_[own, len(reference.scores) + members])
@@ -76,35 +80,35 @@ def _joined(
     )
 
 
-def _strata(
-    conditions: Conditions, labelled: Rows, rows: Rows, fixed: Scores
-) -> list[tuple[Flags, Flags]]:
+def _strata(conditions: Conditions, rows: Rows, fixed: Scores) -> list[tuple[Flags, Flags]]:
     """Return the labelled and the sample's rows of each stratum. Most samples need only one."""
-    m = len(labelled)
-    whole = [(np.ones(m, bool), np.ones(len(rows), bool))]
-    likely = typical(rows, fixed.labelled, fixed.sample)
-    matters = len(conditions.features.columns) or len(conditions.scores.columns)
-    if not matters or likely.sum() < 2 or m < 2 * _FEWEST_LABELLED:
-        return whole
+    m, design = len(fixed.labelled), conditions.basis.design(rows.covariates)
+    explains = conditions.features.explained.max(initial=0) > _LEAST_EXPLAINED
+    matters = explains or len(conditions.scores.columns) or conditions.shapes.any()
+    if matters and m >= 2 * _FEWEST_LABELLED:
+        likely = typical(rows, fixed.labelled, fixed.sample)
+        for heights in (_imbalance(conditions, design, likely), conditions.shapes):
+            known, seen = (
+                trend_at(heights[None, :, None], at, 0)[:, 0]
+                for at in (conditions.smoother.design, design)
+            )
+            cut = min(
+                known[known >= known.mean()].min(initial=np.inf), np.sort(known)[-_FEWEST_LABELLED]
+            )
+            if (known < cut).sum() >= _FEWEST_LABELLED:
+                return [(known >= cut, seen >= cut), (known < cut, seen < cut)]
+    return [(np.ones(m, bool), np.ones(len(rows), bool))]
 
-    # How much each labelled row counts towards the trend at the sample's positives; 1 on average.
-    covariance, design = (
-        conditions.features.covariances[-1],
-        conditions.basis.design(rows.covariates),
-    )
-    mix = spread_out(design, 0, 1, len(covariance)).T @ (likely / likely.sum())
-    heights = (m * covariance @ mix)[None, :, None]
-    known, seen = (trend_at(heights, at, 0)[:, 0] for at in (conditions.smoother.design, design))
 
-    information = conditions.smoother.information[-1]
-    freedom = (information / (information + conditions.features.least_penalty)).sum()
-    by_chance = (freedom + 3 * np.sqrt(2 * freedom)) * (1 / likely.sum() + 1 / m)
-    # Rounded, so that rows under one condition stay together.
-    known, seen = known.round(9), seen.round(9)
-    cut = min(known[known >= known.mean()].min(initial=np.inf), np.sort(known)[-_FEWEST_LABELLED])
-    if known.var() < _LEAST_IMBALANCE + by_chance or (known < cut).sum() < _FEWEST_LABELLED:
-        return whole
-    return [(known >= cut, seen >= cut), (known < cut, seen < cut)]
+def _imbalance(conditions: Conditions, design: Design, likely: Flags) -> Floats:
+    """Return heights for how much commoner a condition is in the sample, or zeros if none is."""
+    smoother, covariance = conditions.smoother, conditions.features.covariances[-1]
+    m, count = len(smoother.folds), max(1, likely.sum())
+    heights = m * covariance @ (spread_out(design, 0, 1, len(covariance)).T @ (likely / count))
+    imbalance = trend_at(heights[None, :, None], smoother.design, 0).var()
+    freedom = smoother.freedom(conditions.features.least_penalty)
+    by_chance = (freedom + 3 * np.sqrt(2 * freedom)) * (1 / count + 1 / m)
+    return heights * (imbalance > _LEAST_IMBALANCE + by_chance)
 
 
 def _among(reference: Reference, own: Ints) -> Reference:

@@ -26,6 +26,7 @@ def evaluate(
     scorer: Scorer | Sequence[Scorer] | Mapping[str, Scorer] | None = None,
     groups: Any = None,
     labelled: Any = None,
+    given: Any = None,
     n_positives: int | Sequence[int] | None = None,
     sample_size: int | None = None,
     splits: int = 20,
@@ -77,6 +78,9 @@ def evaluate(
     labelled : array, Series or column name, optional
         True for the rows that may be labelled. Every split then learns from those rows and draws
         its samples from the others, in place of halving.
+    given : column name or list of them, optional
+        Covariates, which the methods of `quantify` allow for as in `fit`. To every other method
+        they are columns like the rest.
     n_positives : int or list of int, optional
         How many of the training positives the methods get, picked afresh in each split. By
         default all. Several numbers are each tried on the same samples.
@@ -132,7 +136,7 @@ def evaluate(
     >>> ocq.compare(trials)["better"].item()
     'pat'
     """
-    table = read_labelled(features, labels, positive, groups=groups, labelled=labelled)
+    table = read_labelled(features, labels, positive, groups=groups, labelled=labelled, given=given)
     chosen = entries(methods, scorer)
     conf_level = check_conf_level(conf_level)
     splits = check_count("splits", splits, 1)
@@ -149,7 +153,7 @@ def evaluate(
         n_positives=n_positives,
     )
     tasks = [
-        (table.features, protocol, chosen, conf_level, number, seed)
+        (table.features, table.given, protocol, chosen, conf_level, number, seed)
         for number, seed in enumerate(seeds)
     ]
     results = run_tasks(_run_split, tasks, n_jobs=n_jobs, progress=progress, unit="split")
@@ -173,6 +177,7 @@ def _report_failures(trials: pd.DataFrame) -> None:
 
 def _run_split(
     features: Table,
+    given: list[Any],
     protocol: Protocol,
     chosen: list[Entry],
     conf_level: float,
@@ -181,10 +186,11 @@ def _run_split(
 ) -> pd.DataFrame:
     drawn = draw(protocol, seed)
     if protocol.n_positives is None:
-        return _trials(Split(features, drawn, conf_level), chosen, number)
+        return _trials(Split(features, drawn, conf_level, given), chosen, number)
     tables = []
     for count in protocol.n_positives:
-        split = Split(features, replace(drawn, positives=drawn.positives[:count]), conf_level)
+        fewer = replace(drawn, positives=drawn.positives[:count])
+        split = Split(features, fewer, conf_level, given)
         tables.append(_trials(split, chosen, number).assign(n_positives=count))
     return pd.concat(tables)
 

@@ -10,7 +10,9 @@ import pandas as pd
 
 from ocq.checks import check_count
 from ocq.rows import as_frame
+from ocq.rows.covariates import covariate_names
 from ocq.rows.frames import listed
+from ocq.rows.lookup import find_columns
 from ocq.rows.scores import FEWEST_POSITIVES
 from ocq.studies.labels import check_labels, restating, take_column, without_origin
 from ocq.studies.openset.halving import Halving, at_random, by_flags, by_groups
@@ -26,14 +28,24 @@ class Labelled:
     positives: Ints
     negatives: dict[Any, Ints]
     halving: Halving
+    given: list[Any]  # the covariates among the features
 
 
 def read_labelled(
-    features: Table, labels: Any, positive: Any, *, groups: Any = None, labelled: Any = None
+    features: Table,
+    labels: Any,
+    positive: Any,
+    *,
+    groups: Any = None,
+    labelled: Any = None,
+    given: Any = None,
 ) -> Labelled:
     frame, labels = take_column(features, as_frame(features, "features"), labels, "labels")
     is_positive = labels.isin([positive]).to_numpy()
-    frame, halving = _halving(features, frame, is_positive, groups, labelled)
+    given = covariate_names(given)
+    frame, halving = _halving(features, frame, is_positive, groups, labelled, given)
+    remedy = "given= needs a column of its own, apart from labels, groups and labelled."
+    places = find_columns(frame, given, "features", frame.columns.tolist(), remedy)
     check_labels(frame, labels, "positive", positive)
     if blank := frame.isna().all(axis=1).sum():
         raise ValueError(f"features has {blank} wholly empty row(s). Drop them.")
@@ -49,21 +61,28 @@ def read_labelled(
         )
     if isinstance(features, np.ndarray):
         whole = features.size == frame.size
-        return Labelled(features if whole else frame.to_numpy(), positives, classes, halving)
-    return Labelled(frame, positives, classes, halving)
+        return Labelled(
+            features if whole else frame.to_numpy(), positives, classes, halving, places
+        )
+    return Labelled(frame, positives, classes, halving, given)
 
 
 def _halving(
-    features: Table, frame: pd.DataFrame, is_positive: Flags, groups: Any, labelled: Any
+    features: Table,
+    frame: pd.DataFrame,
+    is_positive: Flags,
+    groups: Any,
+    labelled: Any,
+    keep: list[Any],
 ) -> tuple[pd.DataFrame, Halving]:
     """Read `groups` or `labelled`, and return the columns that remain as features."""
     if groups is None and labelled is None:
-        return without_origin(features, frame), at_random
+        return without_origin(features, frame, keep), at_random
     if groups is not None and labelled is not None:
         raise ValueError("groups and labelled each decide which rows are learnt from. Give one.")
     name, given = ("groups", groups) if labelled is None else ("labelled", labelled)
     frame, values = take_column(features, frame, given, name)
-    frame = without_origin(features, frame)
+    frame = without_origin(features, frame, keep)
     # With a row or two to a group, any measurement would seem to restate the groups.
     if 2 * values.nunique() < len(values) and (copies := restating(frame, values)):
         raise ValueError(

@@ -3,10 +3,12 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from ocq.scorers.mahalanobis import mahalanobis
 from ocq.scoring.reference import Reference
 from ocq.studies.openset.binary_svm import FOLDS, BinarySvm, binary_svm
 from ocq.studies.openset.sampling import Draw
@@ -24,7 +26,8 @@ class Split:
     features: pd.DataFrame | np.ndarray
     draw: Draw
     conf_level: float
-    _references: dict[int, Reference] = field(default_factory=dict)
+    given: list[Any] = field(default_factory=list)
+    _references: dict[tuple[int, bool], Reference] = field(default_factory=dict)
     _scores: dict[int, Floats] = field(default_factory=dict)
 
     def rows(self, numbers: Ints) -> Table:
@@ -48,11 +51,13 @@ class Split:
     def samples(self) -> Iterator[Table]:
         return map(self.rows, self.draw.samples)
 
-    def reference(self, scorer: Scorer | None) -> Reference:
-        if id(scorer) not in self._references:
-            rows = self.positives()
-            self._references[id(scorer)] = fit(rows) if scorer is None else fit(rows, scorer=scorer)
-        return self._references[id(scorer)]
+    def reference(self, scorer: Scorer | None, *, with_covariates: bool = False) -> Reference:
+        given = self.given if with_covariates else []
+        key = id(scorer), bool(given)
+        if key not in self._references:
+            chosen = mahalanobis if scorer is None else scorer
+            self._references[key] = fit(self.positives(), scorer=chosen, given=given)
+        return self._references[key]
 
     def scores(self, scorer: Scorer | None) -> tuple[Floats, Floats]:
         """Return the positives' cross-validated scores, and a row of scores for each sample."""
