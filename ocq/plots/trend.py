@@ -55,7 +55,7 @@ def plot_trend(
     >>> heat = rng.uniform(20, 32, 400)
     >>> positives = pd.DataFrame({"heat": heat, "pitch": rng.normal(15 * heat, 25)})
     >>> ocq.plot_trend(ocq.fit(positives, given="heat")).get_title()
-    'heat explains 79% of the variance'
+    'heat explains 82% of the variance'
     """
     if not isinstance(reference, Reference) or reference.conditions is None:
         raise TypeError("reference must be the result of ocq.fit(positives, given=...).")

@@ -141,7 +141,7 @@ def fixed_scores(reference: Reference, rows: Rows) -> Scores:
     """Score complete rows by the reference's scorer. A labelled row's duplicate takes its score."""
     scores = _scores_of(reference, rows.cells).copy()
     if conditions := reference.conditions:
-        scores = conditions.level(conditions.scores, scores, rows)
+        scores = conditions.level(scores, rows)
     duplicates, places = reference.distinct.find(rows.hashes)
     scores[duplicates] = reference.scores[reference.distinct.first[places]]
     trend = conditions.effect(rows, reference.scores, scores) if conditions else 1.0

@@ -41,7 +41,8 @@ class Conditions:
     def removed(self, trends: Trends, values: Floats, rows: Rows) -> Floats:
         """Take the trends out of a matrix that has a row for each of `rows`."""
 
-        def remove(part: Ints) -> Floats:
+        def remove(block: Ints) -> Floats:
+            part = slice(block[0], block[-1] + 1)
             design = self.basis.design(rows.covariates[part])
             return trends.removed(values[part], design, rows.trend_folds[part])
 
@@ -49,12 +50,9 @@ class Conditions:
             return values
         return in_blocks(remove, np.arange(len(rows)), values.shape[1] + 4)
 
-    def level(self, trends: Trends, scores: Floats, rows: Rows) -> Floats:
-        """Return scores that mean the same under all conditions."""
-        return self.removed(trends, scores[:, None], rows)[:, 0]
-
-    def trend_of(self, labelled_scores: Floats) -> Trends:
-        return learn_trends(self.smoother, labelled_scores[:, None], np.arange(1))
+    def level(self, scores: Floats, rows: Rows) -> Floats:
+        """Return fixed scores that mean the same under all conditions."""
+        return self.removed(self.scores, scores[:, None], rows)[:, 0]
 
     def effect(self, rows: Rows, labelled: Floats, sample: Floats) -> Floats:
         """Return each group's design effect of the trend's error, given both tables' scores.
@@ -90,7 +88,8 @@ def learn_conditions(
     cells = rows.cells
     varied = ((cells > np.nanmin(cells, axis=0)) & (cells < np.nanmax(cells, axis=0))).any(axis=0)
     numbers = np.flatnonzero(varied & features.numeric)
-    trends, none = (learn_trends(smoother, cells, columns) for columns in (numbers, numbers[:0]))
+    trends = learn_trends(smoother, cells, numbers)
+    none = replace(trends, columns=numbers[:0])
     return Conditions(schema, basis, smoother, rows, trends, none, np.zeros(0), left_out)
 
 
@@ -107,8 +106,12 @@ def with_level_scores(
     conditions: Conditions, rows: Rows, matrix: Floats, scores: Floats
 ) -> tuple[Conditions, Floats]:
     """Learn what is left of the covariates in the adjusted positives, and level their scores."""
-    trend, shapes = conditions.trend_of(scores), shape_contrast(conditions.smoother, matrix)
-    return replace(conditions, scores=trend, shapes=shapes), conditions.level(trend, scores, rows)
+    conditions = replace(
+        conditions,
+        scores=learn_trends(conditions.smoother, scores[:, None], np.arange(1)),
+        shapes=shape_contrast(conditions.smoother, matrix),
+    )
+    return conditions, conditions.level(scores, rows)
 
 
 def adjusted(conditions: Conditions, rows: Rows, labelled: Rows, distinct: Distinct) -> Rows:
@@ -146,16 +149,22 @@ def _trend_folds(conditions: Conditions, cells: Floats, covariates: Floats) -> I
     """Deal rows among the folds' trends, so that they are measured just as labelled rows were.
 
     One trend for all would leave the sample's tied values tied and the labelled ones not. The fold
-    is a late digit of the row's standardised values, which no order of rows or columns alters.
+    is a late digit of the row's scaled values' sum, which no order of rows or columns alters.
     """
-    total = np.zeros(len(cells))
+
+    def scaled_sum(values: Floats, like: Floats) -> Floats:
+        low, high = np.fmin.reduce(like), np.fmax.reduce(like)
+        scale = 1 / np.where(high > low, high - low, np.inf)
+        total = values @ scale - low @ scale
+        holed = np.isnan(total)
+        total[holed] = np.nan_to_num(values[holed] - low) @ scale
+        return total
+
     known = conditions.measured
-    for values, like in ((cells, known.cells), (covariates, known.covariates)):
-        low, spread = np.nanmin(like, axis=0), np.nanstd(like, axis=0)
-        scaled = values - low
-        np.copyto(scaled, 0, where=np.isnan(scaled))
-        total += scaled @ (1 / np.where(np.nanmax(like, axis=0) > low, spread, np.inf))
-    return ((1e3 * total + np.pi) % (conditions.smoother.folds.max() + 1)).astype(int)
+    total = scaled_sum(cells, known.cells) + scaled_sum(covariates, known.covariates)
+    # An irrational factor keeps whole-numbered cells out of step with the folds.
+    digits = (1e4 * np.pi * total + 0.5) % (conditions.smoother.folds.max() + 1)
+    return np.minimum(digits.astype(int), conditions.smoother.folds.max())
 
 
 def explained(conditions: Conditions | None, features: Schema) -> pd.Series:

@@ -24,6 +24,7 @@ class Smoother:
 
     design: Design
     folds: Ints
+    adder: Any  # a sparse matrix that adds up the rows at each fold's heights
     directions: Floats  # fit, height, direction
     information: Floats  # fit, direction
 
@@ -53,20 +54,18 @@ class Smoother:
 
     def sums(self, values: Floats) -> Floats:
         """Return the training rows' values added up at each height, by fit, height and column."""
-        fits, size = self.information.shape
-        by_fold = (spread_out(self.design, self.folds, fits, size).T @ values).reshape(
-            fits, size, -1
-        )
+        by_fold = (self.adder @ values).reshape(*self.information.shape, values.shape[1])
         return by_fold.sum(axis=0) - by_fold
 
 
 def learn_smoother(design: Design, folds: Ints, prior_root: Floats) -> Smoother:
     fits, size = int(folds.max()) + 2, len(prior_root)
-    products = spread_out(design, folds, fits, size).T @ spread_out(design, 0, 1, size)
+    adder = spread_out(design, folds, fits, size).T.tocsr()
+    products = adder @ spread_out(design, 0, 1, size)
     by_fold = products.toarray().reshape(fits, size, size)
     grams = prior_root.T @ (by_fold.sum(axis=0) - by_fold) @ prior_root
     information, directions = np.linalg.eigh(grams)
-    return Smoother(design, folds, prior_root @ directions, information.clip(min=0))
+    return Smoother(design, folds, adder, prior_root @ directions, information.clip(min=0))
 
 
 def spread_out(design: Design, blocks: Ints | int, count: int, size: int) -> Any:

@@ -9,7 +9,6 @@ like the other's positives.
 
 from collections.abc import Callable
 from dataclasses import replace
-from functools import partial
 
 import numpy as np
 from scipy.special import ndtr, ndtri
@@ -19,6 +18,7 @@ from ocq.rows.record import Rows
 from ocq.scoring.covariates.basis import Design
 from ocq.scoring.covariates.conditions import Conditions, typical
 from ocq.scoring.covariates.smoother import spread_out, trend_at
+from ocq.scoring.covariates.trends import learn_trends
 from ocq.scoring.reference import Reference
 from ocq.scoring.scores import Scores
 from ocq.types import Flags, Floats, Ints
@@ -50,34 +50,31 @@ def in_strata(
             learn(_among(reference, own), rows.take(members), part) if len(members) else part
         )
 
-    join = partial(_joined, conditions, reference.rows, rows, places)
-    names = {name: None for part in parts for name in part.checks}
-    checks = {name: join([part.checks.get(name, part) for part in parts]) for name in names}
-    return replace(join(parts), checks=checks)
-
-
-def _joined(
-    conditions: Conditions, known: Rows, rows: Rows, places: list[Ints], parts: list[Scores]
-) -> Scores:
-    """Put the strata's scores, which belong at these places among the pooled rows, on one scale."""
-    m = len(known)
-    pooled = np.zeros(m + len(rows))
-    for own, part in zip(places, parts, strict=True):
-        both = np.concatenate([part.labelled, part.sample])
-        pooled[own] = _by_rank(part.labelled, both) if parts[1:] else both
-
-    trend = conditions.trend_of(pooled[:m])
-    labelled = conditions.level(trend, pooled[:m], known)
-    sample = np.where(rows.judged, conditions.level(trend, pooled[m:], rows), np.median(labelled))
+    # The score and its checks are the columns of one matrix, and are levelled together.
     used = [part for part in parts if len(part.sample)]
-    return replace(
+    names, m = list(used[0].checks), len(reference.scores)
+    pooled = np.zeros((m + len(rows), 1 + len(names)))
+    for own, part in zip(places, parts, strict=True):
+        for at, scores in enumerate([part, *(part.checks.get(name, part) for name in names)]):
+            both = np.concatenate([scores.labelled, scores.sample])
+            pooled[own, at] = _by_rank(scores.labelled, both) if parts[1:] else both
+    trends = learn_trends(conditions.smoother, pooled[:m], np.arange(pooled.shape[1]))
+    labelled = conditions.removed(trends, pooled[:m], reference.rows)
+    sample = conditions.removed(trends, pooled[m:], rows)
+    sample[~rows.judged] = np.median(labelled, axis=0)
+
+    whole = replace(
         used[0],
-        labelled=labelled,
-        sample=sample,
         labelled_effect=max(part.labelled_effect for part in used),
         sample_effect=max(part.sample_effect for part in used),
-        trend_effect=conditions.effect(rows, labelled, sample),
+        trend_effect=conditions.effect(rows, labelled[:, 0], sample[:, 0]),
+        checks={},
     )
+    first, *checks = (
+        replace(whole, labelled=own, sample=seen)
+        for own, seen in zip(labelled.T, sample.T, strict=True)
+    )
+    return replace(first, checks=dict(zip(names, checks, strict=True)))
 
 
 def _strata(conditions: Conditions, rows: Rows, fixed: Scores) -> list[tuple[Flags, Flags]]:

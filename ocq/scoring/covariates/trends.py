@@ -32,10 +32,11 @@ class Trends:
 
     def at(self, design: Design, fits: Ints | int) -> tuple[Floats, Floats]:
         """Return each row's expected values, and their spread over the usual one."""
-        spread = np.maximum(1 + trend_at(self.spreads, design, fits), _LEAST_SPREAD**0.5) ** 2
         # Where labelled rows are few the trend itself errs, and every new row lies further from it.
         known = 1 / leverages(self.covariances, design, fits)[:, None]
-        spread *= np.sqrt(1 + 1 / (known + (self.penalties - self.least_penalty)))
+        spread = np.sqrt(1 + 1 / (known + (self.penalties - self.least_penalty)))
+        if self.spreads.any():
+            spread *= np.maximum(1 + trend_at(self.spreads, design, fits), _LEAST_SPREAD**0.5) ** 2
         return self.means + trend_at(self.centres, design, fits), spread
 
     def removed(self, values: Floats, design: Design, fits: Ints) -> Floats:
@@ -44,7 +45,7 @@ class Trends:
             return values
         centre, spread = self.at(design, fits)
         adjusted = values.copy()
-        adjusted[:, self.columns] = self.means + (values[:, self.columns] - centre) / spread
+        adjusted[:, self.columns] = self.means + (values.take(self.columns, 1) - centre) / spread
         return adjusted
 
 
@@ -87,7 +88,9 @@ def learn_trends(smoother: Smoother, values: Floats, candidates: Ints) -> Trends
 
 def _fenced(values: Floats) -> tuple[Floats, Floats]:
     """Return the values with wild ones drawn in and empty ones at the mean, and that mean."""
-    low, middle, high = np.nanquantile(values, [0.05, 0.5, 0.95], axis=0).reshape(3, -1)
+    # Empty cells sort last. This is many times faster than np.nanquantile.
+    places = np.outer([0.05, 0.5, 0.95], (~np.isnan(values)).sum(axis=0))
+    low, middle, high = np.sort(values, axis=0)[places.astype(int), np.arange(values.shape[1])]
     reach = np.where(high > low, _FENCE * (high - low), np.inf)
     fenced = values.clip(middle - reach, middle + reach)
     means = np.nanmean(fenced, axis=0)
