@@ -68,7 +68,11 @@ def plot_trend(
             raise ValueError(f"{name} must be one of {listed(allowed)}, not {label!r}.")
     along = reference.given.index(x)
     names, values = conditions.schema.categories[along], conditions.measured.covariates[:, along]
-    grid = np.arange(len(names)) if names else np.linspace(values.min(), values.max(), 200)
+    grid = (
+        np.arange(len(names), dtype=float)
+        if names
+        else np.linspace(values.min(), values.max(), 200)
+    )
     points, (low, centre, high) = _trend(conditions, reference.columns.index(y), along, grid)
 
     ax, (blue, orange) = axes_for(ax), colours(2)
@@ -79,7 +83,7 @@ def plot_trend(
     if names:
         ax.vlines(grid, low, high, color=orange, label="95% of positives")
         ax.plot(grid, centre, "o", color=orange, markeredgecolor=GUIDE, label="fitted centre")
-        ticks = grid[:: 1 + len(grid) // _MOST_TICKS]
+        ticks = range(0, len(names), 1 + len(names) // _MOST_TICKS)
         ax.set_xticks(ticks, [plain(names[at]) for at in ticks], rotation=90 * (len(names) > 6))
     else:
         band = {"color": orange, "alpha": 0.25, "linewidth": 0, "label": "95% of positives"}
