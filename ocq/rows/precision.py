@@ -23,6 +23,8 @@ _WIDEST_STEP = 2.0
 _NARROWEST_STEP = 0.02
 _MORE_DECIMALS = 4  # that are looked for, beyond those of the widest step
 _COMMON = 0.05  # the share of the positives that makes a value common, such as a detection limit
+_RIDGE = 1e-4
+_REACH = 0.6  # of a step; a little over half, since clipping would break exact relations
 _PROBED = 200
 _MOST_JOINT = 100  # columns whose lost digits are drawn together
 
@@ -78,12 +80,12 @@ def at_one_precision(precision: Precision, numbers: Floats) -> dict[int, Floats]
 
     own = _decimals(probe, precision.spreads, precision.decimals - 1)
     coarser = _rounded_alone(probe, own, examples, least=0.5)
-    steps = np.where(10.0**-coarser > _NARROWEST_STEP * precision.spreads, 10.0**-coarser, 0)
-    for start in range(0, len(steps), _MOST_JOINT):
+    matters = 10.0**-coarser > _NARROWEST_STEP * precision.spreads
+    for start in range(0, len(coarser), _MOST_JOINT):
         block = slice(start, start + _MOST_JOINT)
-        if steps[block].any():
-            restored = _unrounded(numbers[:, block], examples[:, block], steps[block])
-            changed |= {start + at: restored[:, at] for at in steps[block].nonzero()[0].tolist()}
+        if matters[block].any():
+            restored = _unrounded(numbers[:, block], examples[:, block], coarser[block])
+            changed |= {start + at: restored[:, at] for at in matters[block].nonzero()[0].tolist()}
 
     for at, value, stored in _respelt_values(precision, probe, coarser):
         same = np.abs(numbers[:, at] - stored) <= storage_noise(stored)
@@ -104,10 +106,12 @@ def _rounded_alone(rows: Floats, decimals: Floats, others: Floats, least: float 
     values = others[:, rounded]
     longer = (np.abs(_round(values, decimals[rounded]) - values) > 0).mean(axis=0)
     alone[rounded] = np.where(longer > least, decimals[rounded], np.inf)
-    if (longer > 0.5).any():
-        whole = decimals[rounded][longer > 0.5].max()
-        lost = _on_grid(rows, whole).all(axis=0) & (_on_grid(others, whole).mean(axis=0) < 0.5)
-        alone[lost & np.isinf(alone)] = whole
+    cut = rounded[longer > 0.5]
+    for whole in np.unique(decimals[cut]):
+        fits = _on_grid(rows, whole).all(axis=0)
+        if fits[cut].all():
+            lost = fits & (_on_grid(others, whole).mean(axis=0) < 0.5)
+            return np.where(lost, np.minimum(alone, whole), alone)
     return alone
 
 
@@ -126,21 +130,22 @@ def _respelt_values(
     for one in np.flatnonzero(~near.any(axis=0) & ~alike[columns]):
         at, value = int(columns[one]), values[one]
         stored = probe[np.nan_to_num(distances[:, one], nan=np.inf).argmin(), at]
-        if np.isfinite(coarser[at]):
+        if _is_short_for(value, stored) or _is_short_for(stored, value):
+            yield at, value, stored
+        elif np.isfinite(coarser[at]):
             # The value must be most of what was rounded to it.
             stored, examples = _round(value, coarser[at]), precision.examples[:, at]
             if 2 * (examples == value).sum() > (_round(examples, coarser[at]) == stored).sum():
                 yield at, value, stored
-        elif _is_short_for(value, stored) or _is_short_for(stored, value):
-            yield at, value, stored
 
 
 def _is_short_for(short: float, long: float) -> bool:
-    """Whether one number is the other in single precision, or a fraction of two digits or more."""
-    if abs(short) > 1e4 and abs(long) < 1e38 and np.float32(long) == np.float64(short):
-        return True
+    """Whether a number of many digits was put in single precision, or cut to a short fraction."""
+    if float(f"{long:.6g}") == long or not abs(long) < 1e38:
+        return False
     printed = [f"{long:.{digits}g}" for digits in range(2, 8)]
-    return short % 1 > 0 and f"{short:.7g}" in printed and f"{short:.7g}" != f"{short:.1g}"
+    cut = short % 1 > 0 and f"{short:.7g}" in printed and f"{short:.7g}" != f"{short:.1g}"
+    return bool(cut or np.float32(long) == np.float64(short))
 
 
 def _round(values: Any, decimals: Any) -> Floats:
@@ -173,20 +178,21 @@ def _decimals(rows: Floats, spreads: Floats, most: Floats | float) -> Floats:
     return decimals
 
 
-def _unrounded(rounded: Floats, examples: Floats, steps: Floats) -> Floats:
-    """Draw what each row was before rounding, were it a positive. A step of 0 is no rounding.
+def _unrounded(rounded: Floats, examples: Floats, decimals: Floats) -> Floats:
+    """Draw what each row was before rounding, were it a positive, and stay within the rounding.
 
-    A random example is moved along the regression of exact rows on rounded ones (Matheron's rule).
-    That restores the spread of each column, and exact relations such as parts that add up to 1.
+    The row gets the digits that a random example would lose, moved along their regression on the
+    rounded cells. That restores each column's spread, and relations such as parts that add up to 1.
     """
     means = np.nansum(examples, axis=0) / np.isfinite(examples).sum(axis=0).clip(min=1)
     examples = np.where(np.isnan(examples), means, examples)
-    units = np.maximum(steps, _NARROWEST_STEP * examples.std(axis=0) + storage_noise(examples[0]))
-    covariance = np.atleast_2d(np.cov(examples / units, rowvar=False))
-    # Errors of rounding are uniform over a step.
-    gain = np.linalg.solve(covariance + np.eye(len(steps)) / 12, covariance)
-    rng = np.random.default_rng(0)
-    errors = rng.uniform(-0.5, 0.5, rounded.shape)
-    drawn = examples[rng.integers(len(examples), size=len(rounded))]
-    offsets = np.nan_to_num((rounded - drawn) / units)
-    return rounded + steps * np.clip((offsets - errors) @ gain - offsets, -0.6, 0.6)
+    cut = np.isfinite(decimals)
+    short = np.where(cut, _round(examples, np.where(cut, decimals, 0)), examples)
+    lost, steps = examples - short, 10.0**-decimals
+    units = short.std(axis=0) + steps / 10 + storage_noise(means)
+    predictors = (short - short.mean(axis=0)) / units
+    products = predictors.T @ predictors + _RIDGE * len(short) * np.eye(len(units))
+    slopes = np.linalg.solve(products, predictors.T @ lost)
+    drawn = np.random.default_rng(0).integers(len(examples), size=len(rounded))
+    digits = lost[drawn] + np.nan_to_num((rounded - short[drawn]) / units) @ slopes
+    return rounded + np.clip(digits, -_REACH * steps, _REACH * steps)

@@ -10,6 +10,7 @@ from collections.abc import Callable
 from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 
 from ocq.blocks import scattered
 from ocq.rows.gaps import MOST_DONORS, Filler, learn_filler
@@ -19,6 +20,7 @@ from ocq.types import Flags, Floats, Ints
 
 _FEWEST_DONORS = 30
 _MOST_GROUP_DONORS = 250
+_MOST_LOANS = 3  # more copies of one donor would form a cluster that no labelled row is in
 _RIVALS = 10  # near donors, any of which might have been chosen
 # Quantiles of the labelled rows' scores. Below the first, a row looks negative; above the second,
 # it may be positive; above the third, it looks positive.
@@ -49,7 +51,9 @@ def filled_sample(
     rivals = _near_donors(filler, rows, pool, open_cells, cells)
     donors = rivals[:, 0]
     from_sample = filler.borrowed(open_cells, cells[donors])
-    own = (rows.gaps[donors] == 0) | (at_best[donors] < positive)
+    loans = pd.Series(donors).groupby(donors).cumcount().to_numpy()
+    fresh = (rows.gaps[donors] == 0) & (loans < _MOST_LOANS * len(rows) / len(pool))
+    own = fresh | (at_best[donors] < positive)
     outcome = np.where(own, score(from_sample), at_best[holed])
     own &= ~_blank_as_positives_are(schema, empty, holed, at_best >= positive, outcome >= positive)
     outcome = np.where(own, outcome, at_best[holed])
