@@ -16,9 +16,11 @@ from ocq.types import Flags, Floats, Ints
 
 MOST_DONORS = 1_000
 _MOST_PREDICTORS = 64
+_MOSTLY = 0.45
+_MOST_GRADES = 20
 _FARTHEST = 30  # standard deviations, so that one cell cannot outweigh a lacking one
 _RIDGE = 1e-2  # keeps filled rows from obeying the correlations more tightly than real ones
-_ROUNDS = 4  # in which donors' own gaps come to share the table's correlations
+_ROUNDS = 10  # in which donors' own gaps come to share the table's correlations
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,6 +32,7 @@ class Filler:
     scale: Floats
     smooth: Ints
     precision: Floats
+    steps: Floats  # between the values of each smooth column, or 0 where they are many
 
     def nearest(self, rows: Floats, donors: Floats, lacking: Flags, count: int = 1) -> Ints:
         """Return each row's nearest donors, in order, of those not `lacking` the cells it needs."""
@@ -60,7 +63,13 @@ class Filler:
             values = np.where(empty, lent[at], rows[at])
             offsets = ((values - lent[at]) / self.scale)[:, self.smooth]
             shifts = _regression_shifts(offsets, empty[:, self.smooth], self.precision)
-            values[:, self.smooth] += shifts * self.scale[self.smooth]
+            shifts *= self.scale[self.smooth]
+            # A count or a grade moves in whole steps, or a filled row would be like no real one.
+            stepped = self.steps > 0
+            shifts[:, stepped] = (
+                np.rint(shifts[:, stepped] / self.steps[stepped]) * self.steps[stepped]
+            )
+            values[:, self.smooth] += shifts
             return values
 
         return in_blocks(fill, np.arange(len(rows)), rows.shape[1])
@@ -71,10 +80,23 @@ class Filler:
 
 
 def learn_filler(schema: Schema, complete: Floats) -> Filler:
-    spread = complete.std(axis=0)
+    centre, spread = complete.mean(axis=0), complete.std(axis=0)
     constant = are_constant(complete[0], np.ptp(complete, axis=0))
     scale = np.where(constant, storage_noise(complete[0]), spread)
-    return Filler(schema, complete.mean(axis=0), scale, *_correlations(schema, complete))
+    ordered = np.sort(complete, axis=0)
+    # A column that is mostly one value has no regression to speak of.
+    run = max(1, int(_MOSTLY * len(complete)))
+    lumpy = constant | (ordered[run:] == ordered[:-run]).any(axis=0)
+    smooth = np.flatnonzero(~lumpy & schema.numeric)
+    # With this many columns one borrowed cell hardly moves a score, and the slopes are noise.
+    if not 1 < len(smooth) <= min(_MOST_PREDICTORS, len(complete) // 3):
+        smooth = smooth[:0]
+    standard = ((complete - centre) / scale)[:, smooth]
+    precision = np.linalg.inv(standard.T @ standard / len(complete) + _RIDGE * np.eye(len(smooth)))
+    rises = np.diff(ordered[:, smooth], axis=0)
+    few = np.count_nonzero(rises, axis=0) < min(_MOST_GRADES, len(complete) / 3)
+    steps = few * rises.min(axis=0, where=rises > 0, initial=rises.max(initial=0))
+    return Filler(schema, centre, scale, smooth, precision, steps)
 
 
 def fill_gaps(schema: Schema, cells: Floats) -> tuple[Floats, Ints]:
@@ -98,19 +120,6 @@ def fill_gaps(schema: Schema, cells: Floats) -> tuple[Floats, Ints]:
     nearest = filler.nearest(cells[holed], lent, empty[pool])[:, 0]
     filled[holed], donors[holed] = filler.borrowed(cells[holed], lent[nearest]), pool[nearest]
     return filled, donors
-
-
-def _correlations(schema: Schema, like: Floats) -> tuple[Ints, Floats]:
-    """Return the continuous columns and the inverse of their correlation matrix."""
-    ordered = np.sort(like, axis=0)
-    run = max(2, len(like) // 4)
-    lumpy = (ordered[run:] == ordered[:-run]).any(axis=0)
-    smooth = np.flatnonzero(~lumpy & schema.numeric)
-    # With this many columns one borrowed cell hardly moves a score, and the slopes are noise.
-    if not 1 < len(smooth) <= min(_MOST_PREDICTORS, len(like) // 3):
-        return smooth[:0], np.empty((0, 0))
-    correlation = np.corrcoef(like[:, smooth], rowvar=False)
-    return smooth, np.linalg.inv(correlation + _RIDGE * np.eye(len(smooth)))
 
 
 def _regression_shifts(offsets: Floats, empty: Flags, precision: Floats) -> Floats:

@@ -108,7 +108,7 @@ def _rounded_alone(rows: Floats, decimals: Floats, others: Floats, least: float 
     alone[rounded] = np.where(longer > least, decimals[rounded], np.inf)
     cut = rounded[longer > 0.5]
     for whole in np.unique(decimals[cut]):
-        fits = _on_grid(rows, whole).all(axis=0)
+        fits = np.asarray(_on_grid(rows, whole).all(axis=0))
         if fits[cut].all():
             lost = fits & (_on_grid(others, whole).mean(axis=0) < 0.5)
             return np.where(lost, np.minimum(alone, whole), alone)

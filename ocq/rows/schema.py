@@ -53,6 +53,12 @@ class Schema:
         widths = [max(indicators, default=0) + 1 for indicators in self.indicators]
         return np.repeat(np.arange(len(self.labels)), widths)
 
+    @cached_property
+    def empty_rates(self) -> Floats:
+        """For each feature, the share of the positives that lack it."""
+        rates = {column.position: column.empty / column.rows for column in self.blanks}
+        return np.array([rates.get(at, 0.0) for at in self.positions])
+
     @property
     def chosen(self) -> tuple[Hashable, ...]:
         """The features, then the columns that were left out for being so empty."""

@@ -25,7 +25,11 @@ _RIVALS = 10  # near donors, any of which might have been chosen
 # Quantiles of the labelled rows' scores. Below the first, a row looks negative; above the second,
 # it may be positive; above the third, it looks positive.
 _LEVELS = (0.01, 0.05, 0.2)
+_HARMLESS_EXCESS = 0.05  # the share of cells that may be empty among the labelled rows alone
 _SURE = 3  # standard errors
+_DOUBTED = (
+    "In {:.0%} of the rows, the empty cells could decide the class. The limits allow for that."
+)
 
 
 def filled_sample(
@@ -35,13 +39,41 @@ def filled_sample(
 
     `labelled` holds the complete positives, `scores` theirs, and `score` gives any other row's.
     """
-    negative, possible, positive = np.quantile(scores, _LEVELS)
-    empty, holed = np.isnan(rows.cells), np.flatnonzero(rows.gaps)
+    rates = schema.empty_rates
+    if rates.mean() > _HARMLESS_EXCESS:
+        rates = np.maximum(0, 1 - (1 - rates) / (1 - np.isnan(rows.cells).mean(axis=0)))
+    patchier = rates.mean() > _HARMLESS_EXCESS
+    if not (patchier or rows.gaps.any()):
+        return rows
     labelled = scattered(labelled, MOST_DONORS)
-    filler = learn_filler(schema, labelled)
-    nearest = filler.nearest(rows.cells[holed], labelled, np.isnan(labelled))[:, 0]
-    cells = rows.cells.copy()
-    cells[holed] = filler.borrowed(cells[holed], labelled[nearest])
+    filler, levels = learn_filler(schema, labelled), np.quantile(scores, _LEVELS)
+    if rows.gaps.any():
+        rows = _filled(filler, rows, labelled, score, levels)
+    if not patchier:
+        return rows
+    # Labelled rows that were much patched are unlike any real row, until those are patched too.
+    hidden = np.random.default_rng(0).random(rows.cells.shape) < rates
+    hidden[score(rows.cells) < levels[1]] = False
+    cells = _from_labelled(filler, np.where(hidden, np.nan, rows.cells), labelled)
+    return replace(
+        rows, cells=cells, gaps=rows.gaps + hidden.sum(axis=1), doubts=rows.doubts.copy()
+    )
+
+
+def _from_labelled(filler: Filler, cells: Floats, labelled: Floats) -> Floats:
+    holed, filled = np.isnan(cells).any(axis=1), cells.copy()
+    if holed.any():
+        nearest = filler.nearest(cells[holed], labelled, np.isnan(labelled))[:, 0]
+        filled[holed] = filler.borrowed(cells[holed], labelled[nearest])
+    return filled
+
+
+def _filled(
+    filler: Filler, rows: Rows, labelled: Floats, score: Callable[[Floats], Floats], levels: Floats
+) -> Rows:
+    negative, possible, positive = levels
+    empty, holed = np.isnan(rows.cells), np.flatnonzero(rows.gaps)
+    cells = _from_labelled(filler, rows.cells, labelled)
     at_best = score(cells)
 
     # A few entries in a column cannot stand for the whole sample.
@@ -55,7 +87,9 @@ def filled_sample(
     fresh = (rows.gaps[donors] == 0) & (loans < _MOST_LOANS * len(rows) / len(pool))
     own = fresh | (at_best[donors] < positive)
     outcome = np.where(own, score(from_sample), at_best[holed])
-    own &= ~_blank_as_positives_are(schema, empty, holed, at_best >= positive, outcome >= positive)
+    own &= ~_blank_as_positives_are(
+        filler.schema, empty, holed, at_best >= positive, outcome >= positive
+    )
     outcome = np.where(own, outcome, at_best[holed])
 
     worst = rivals[np.arange(len(holed)), at_best[rivals].argmin(axis=1)]
@@ -69,7 +103,9 @@ def filled_sample(
     doubts, all_donors = np.zeros(len(rows), int), np.arange(len(rows))
     doubts[holed] = hinges * np.where(outcome < possible, 1, -1)
     cells[holed[own]], all_donors[holed[own]] = from_sample[own], donors[own]
-    return replace(rows, cells=cells, donors=all_donors, doubts=doubts)
+    doubted = np.average(doubts != 0, weights=rows.weights)
+    notes = (_DOUBTED.format(doubted),) if doubted >= 0.01 else ()
+    return replace(rows, cells=cells, donors=all_donors, doubts=doubts, notes=rows.notes + notes)
 
 
 def _near_donors(filler: Filler, rows: Rows, pool: Ints, holed: Floats, cells: Floats) -> Ints:

@@ -120,21 +120,22 @@ def completed(reference: Reference, rows: Rows) -> Rows:
     """Fill a sample's empty cells. A duplicate of a labelled row is filled as that row was."""
     if not len(rows):
         raise ValueError("sample is empty: it has no rows to count, or only rows of weight 0.")
-    if not rows.gaps.any():
+    if not (rows.gaps.any() or reference.schema.blanks) or not rows.judged.any():
         return rows
     if not rows.judged.all():
         judged = np.flatnonzero(rows.judged)
         part = completed(reference, rows.take(judged))
         cells, doubts, donors = rows.cells.copy(), rows.doubts.copy(), rows.donors.copy()
         cells[judged], doubts[judged], donors[judged] = part.cells, part.doubts, judged[part.donors]
-        return replace(rows, cells=cells, doubts=doubts, donors=donors)
+        return replace(rows, cells=cells, doubts=doubts, donors=donors, notes=part.notes)
     refuse_empty_columns(reference.schema, rows.cells, "sample")
     score = partial(_scores_of, reference)
-    rows = filled_sample(reference.schema, rows, reference.rows.cells, reference.scores, score)
-    duplicates, places = reference.distinct.find(rows.hashes)
-    rows.cells[duplicates] = reference.rows.cells[reference.distinct.first[places]]
-    rows.doubts[duplicates] = 0
-    return rows
+    filled = filled_sample(reference.schema, rows, reference.rows.cells, reference.scores, score)
+    if filled is not rows:
+        duplicates, places = reference.distinct.find(rows.hashes)
+        filled.cells[duplicates] = reference.rows.cells[reference.distinct.first[places]]
+        filled.doubts[duplicates] = 0
+    return filled
 
 
 def fixed_scores(reference: Reference, rows: Rows) -> Scores:

@@ -8,6 +8,7 @@ import pandas as pd
 
 from ocq.rows import as_frame
 from ocq.rows.frames import listed
+from ocq.rows.totals import refuse_totals
 from ocq.stats.pairs import lined_up
 from ocq.types import Table
 
@@ -73,6 +74,10 @@ def check_labels(
             f"{prefix}features still holds the labels, in the column {column!r}, which gives the "
             f"answer away. Drop it, or pass labels={column!r}."
         )
+    # Once the rows are shuffled, no sum can be recognised.
+    refuse_totals(
+        frame.select_dtypes("number").to_numpy(float, na_value=np.nan), f"{prefix}features"
+    )
 
 
 def restating(frame: pd.DataFrame, values: Any, *, subclasses: bool = False) -> list[Any]:

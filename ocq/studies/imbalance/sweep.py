@@ -8,7 +8,8 @@ import numpy as np
 import pandas as pd
 
 from ocq.checks import check_choice, check_count, check_number
-from ocq.rows import learn_schema
+from ocq.rows import learn_schema, read_cells
+from ocq.rows.blanks import learn_blanks, refuse_telling_blanks
 from ocq.rows.scores import FEWEST_POSITIVES
 from ocq.studies.imbalance.fold import run_fold
 from ocq.studies.imbalance.lineup import DEFAULT_CLASSIFIERS, Entry, line_up
@@ -117,7 +118,7 @@ def imbalance_sweep(
     table, is_target = _with_targets(features, labels, target, columns)
     shares = level_shares(is_target, levels, check_number("towards", towards, 0, np.inf))
     # Reading the whole table first finds a bad column before any work is done.
-    columns = learn_schema(table, columns, name="features").labels
+    columns = _readable_columns(table, is_target, columns)
     entries = line_up(classifiers, len(columns), raw)
     generator = np.random.default_rng(rng)
     if test is None:
@@ -169,6 +170,15 @@ def _tabulated(fits: pd.DataFrame, entries: dict[str, Entry], shares: Floats) ->
         place=fits["classifier"].map(list(entries).index),
     )
     return table.sort_values(["place", "level", "fold"], ignore_index=True)[_COLUMNS]
+
+
+def _readable_columns(table: pd.DataFrame, is_target: Flags, columns: Any) -> tuple[Hashable, ...]:
+    schema = learn_schema(table, columns, name="features")
+    read_cells(schema, table, "features")
+    chosen = {*schema.positions, *(column.position for column in schema.blanks)}
+    blanks = learn_blanks(table[is_target], sorted(chosen))
+    refuse_telling_blanks(blanks, schema.source_labels, table[~is_target], "the outliers")
+    return schema.labels
 
 
 def _with_targets(
