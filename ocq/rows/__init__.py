@@ -1,7 +1,8 @@
 """From what users pass to a checked matrix. No other part of ocq cleans input.
 
 `learn_schema` looks at the positives once. `read_cells` then gives one number per cell of any
-table, with a code for each category, and `expand` turns those codes into indicator columns.
+table, with a code for each category, once it has checked that the cells are data. `expand` turns
+those codes into indicator columns.
 """
 
 from ocq.rows.cells import encode, expand, read_cells, refuse_empty_columns

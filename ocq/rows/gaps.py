@@ -15,9 +15,10 @@ from ocq.rows.schema import Schema
 from ocq.types import Flags, Floats, Ints
 
 MOST_DONORS = 1_000
+NEAR = 10  # donors that each row chooses from
 _MOST_PREDICTORS = 64
-_MOSTLY = 0.45
-_MOST_GRADES = 20
+_MOSTLY = 0.45  # just under half, so that every column of two values counts
+_MOST_GRADES = 20  # distinct values in a column of counts or grades
 _FARTHEST = 30  # standard deviations, so that one cell cannot outweigh a lacking one
 _RIDGE = 1e-2  # keeps filled rows from obeying the correlations more tightly than real ones
 _ROUNDS = 10  # in which donors' own gaps come to share the table's correlations
@@ -34,11 +35,11 @@ class Filler:
     precision: Floats
     steps: Floats  # between the values of each smooth column, or 0 where they are many
 
-    def nearest(self, rows: Floats, donors: Floats, lacking: Flags, count: int = 1) -> Ints:
-        """Return each row's nearest donors, in order, of those not `lacking` the cells it needs."""
+    def near(self, rows: Floats, donors: Floats, lacking: Flags) -> Ints:
+        """Return each row's few nearest donors, of those not `lacking` the cells that it needs."""
         rng = np.random.default_rng(0)
         known = self._points(donors)
-        squares, count = known**2, min(count, len(donors))
+        squares, count = known**2, min(NEAR, len(donors))
 
         def search(block: Floats) -> Ints:
             points = self._points(block)
@@ -48,8 +49,6 @@ class Filler:
             distances += 1e-3 * rng.random(distances.shape, np.float32)
             if lacking.any():
                 distances += 1e6 * np.isnan(block) @ lacking.T
-            if count == 1:
-                return distances.argmin(axis=1)[:, None]
             near = distances.argpartition(count - 1, axis=1)[:, :count]
             return np.take_along_axis(near, np.take_along_axis(distances, near, 1).argsort(), 1)
 
@@ -99,6 +98,17 @@ def learn_filler(schema: Schema, complete: Floats) -> Filler:
     return Filler(schema, centre, scale, smooth, precision, steps)
 
 
+def any_of(near: Ints, rows: Floats) -> Ints:
+    """Pick one of each row's near donors, from the fewer the more cells the row lacks.
+
+    For a single cell, the very nearest is often the row's natural neighbour, which a fold that
+    holds both would take away. For many cells, suitable donors are few and soon far off.
+    """
+    choices = near.shape[1] / np.isnan(rows).sum(axis=1).clip(min=1) ** 2
+    picks = np.random.default_rng(0).random(len(near)) * choices
+    return near[np.arange(len(near)), picks.astype(int)]
+
+
 def fill_gaps(schema: Schema, cells: Floats) -> tuple[Floats, Ints]:
     """Return a copy of `cells` filled from its own rows, and each row's donor, or the row itself.
 
@@ -117,8 +127,8 @@ def fill_gaps(schema: Schema, cells: Floats) -> tuple[Floats, Ints]:
         filler = learn_filler(schema, lent)
 
     holed, filled, donors = np.flatnonzero(empty.any(axis=1)), cells.copy(), np.arange(len(cells))
-    nearest = filler.nearest(cells[holed], lent, empty[pool])[:, 0]
-    filled[holed], donors[holed] = filler.borrowed(cells[holed], lent[nearest]), pool[nearest]
+    near = any_of(filler.near(cells[holed], lent, empty[pool]), cells[holed])
+    filled[holed], donors[holed] = filler.borrowed(cells[holed], lent[near]), pool[near]
     return filled, donors
 
 

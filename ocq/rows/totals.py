@@ -6,8 +6,8 @@ from ocq.types import Floats
 
 _COLUMNS = 6  # the fullest: a row of totals leaves the columns that it does not add up empty
 _ROWS = 5_000  # from each end
-_BLOCKS = 20
-_TRIES = 5
+_BLOCKS = 20  # followed from one subtotal to the next
+_TRIES = 5  # rows at which a sum of one sign could match by chance
 _SLACK = 5e-3  # of a total, for rounding
 _SURPRISE = 12  # minus the log of the chance that so many sums would match by accident
 _FEWEST_TERMS_OF_A_TOTAL = 9

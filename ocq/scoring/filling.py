@@ -2,7 +2,7 @@
 
 Filled from the labelled rows, a positive scores as they do, but so may a negative. Filled from
 the sample, a negative stays one, but rows patched from patched rows stand out from the labelled
-ones. So each row is filled from the labelled rows, unless its nearest neighbour in the sample is
+ones. So each row is filled from the labelled rows, unless a near neighbour in the sample is
 complete, or does not look positive.
 """
 
@@ -13,7 +13,7 @@ import numpy as np
 import pandas as pd
 
 from ocq.blocks import scattered
-from ocq.rows.gaps import MOST_DONORS, Filler, learn_filler
+from ocq.rows.gaps import MOST_DONORS, NEAR, Filler, any_of, learn_filler
 from ocq.rows.record import Rows
 from ocq.rows.schema import Schema
 from ocq.types import Flags, Floats, Ints
@@ -21,7 +21,6 @@ from ocq.types import Flags, Floats, Ints
 _FEWEST_DONORS = 30
 _MOST_GROUP_DONORS = 250
 _MOST_LOANS = 3  # more copies of one donor would form a cluster that no labelled row is in
-_RIVALS = 10  # near donors, any of which might have been chosen
 # Quantiles of the labelled rows' scores. Below the first, a row looks negative; above the second,
 # it may be positive; above the third, it looks positive.
 _LEVELS = (0.01, 0.05, 0.2)
@@ -63,8 +62,8 @@ def filled_sample(
 def _from_labelled(filler: Filler, cells: Floats, labelled: Floats) -> Floats:
     holed, filled = np.isnan(cells).any(axis=1), cells.copy()
     if holed.any():
-        nearest = filler.nearest(cells[holed], labelled, np.isnan(labelled))[:, 0]
-        filled[holed] = filler.borrowed(cells[holed], labelled[nearest])
+        near = any_of(filler.near(cells[holed], labelled, np.isnan(labelled)), cells[holed])
+        filled[holed] = filler.borrowed(cells[holed], labelled[near])
     return filled
 
 
@@ -81,7 +80,7 @@ def _filled(
     sparse = (~empty[pool]).sum(axis=0) < min(_FEWEST_DONORS, len(pool) / 4)
     open_cells = np.where(sparse, cells[holed], rows.cells[holed])
     rivals = _near_donors(filler, rows, pool, open_cells, cells)
-    donors = rivals[:, 0]
+    donors = any_of(rivals, open_cells)
     from_sample = filler.borrowed(open_cells, cells[donors])
     loans = pd.Series(donors).groupby(donors).cumcount().to_numpy()
     fresh = (rows.gaps[donors] == 0) & (loans < _MOST_LOANS * len(rows) / len(pool))
@@ -110,12 +109,12 @@ def _filled(
 
 def _near_donors(filler: Filler, rows: Rows, pool: Ints, holed: Floats, cells: Floats) -> Ints:
     """Return each holed row's nearest donors, from its group if that has enough complete rows."""
-    donors = np.empty((len(holed), min(_RIVALS, len(pool))), int)
+    donors = np.empty((len(holed), min(NEAR, len(pool))), int)
     waiting, places = np.ones(len(holed), bool), np.cumsum(rows.gaps > 0) - 1
 
     def search(which: Ints, among: Ints) -> None:
         lacking = np.isnan(rows.cells[among])
-        donors[which] = among[filler.nearest(holed[which], cells[among], lacking, _RIVALS)]
+        donors[which] = among[filler.near(holed[which], cells[among], lacking)]
         waiting[which] = False
 
     if len(rows.sizes) > 1:

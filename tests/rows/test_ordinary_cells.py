@@ -264,7 +264,7 @@ def test_subtotals_are_refused(size, above, offset, side, frames):
     tables = [(table + offset).round(3) for table in frames(0.4)]
     tables[side] = with_subtotals(tables[side], size, above=above)
     with pytest.raises(ValueError, match="rows of subtotals"):
-        streamed(*tables)
+        (pat if above else streamed)(*tables)
 
 
 HONEST = {
