@@ -176,19 +176,19 @@ def _separations(reference: Reference, rows: Rows) -> pd.DataFrame:
     known, table = evenly_spaced(reference.rows.cells, _MOST_COMPARED), []
     for members in pd.Series(rows.groups).groupby(rows.groups).indices.values():
         seen = rows.cells[evenly_spaced(members, _MOST_COMPARED)]
-        columns = zip(reference.columns, reference.schema.categories, known.T, seen.T, strict=True)
-        found = [(label, *_difference(x, y, len(names))) for label, names, x, y in columns]
+        columns = zip(reference.columns, reference.schema.indicators, known.T, seen.T, strict=True)
+        found = [(label, *_difference(x, y, kinds)) for label, kinds, x, y in columns]
         table += sorted(found, key=lambda column: -column[1])
     return pd.DataFrame(table, columns=["column", "separation", "direction"])
 
 
-def _difference(known: Floats, seen: Floats, categories: int) -> tuple[float, str]:
+def _difference(known: Floats, seen: Floats, indicators: tuple[int, ...]) -> tuple[float, str]:
     from scipy.stats import ks_2samp
 
-    if categories:
-        shares = [
-            np.bincount(x.astype(int), minlength=categories + 1) / len(x) for x in (known, seen)
-        ]
+    if indicators:
+        # Taken one by one, rare categories would differ by chance alone.
+        pooled = [np.take(indicators, x.astype(int)) for x in (known, seen)]
+        shares = [np.bincount(x, minlength=len(indicators)) / len(x) for x in pooled]
         return float(np.abs(shares[0] - shares[1]).sum() / 2), "other categories"
     # One side at a time, because the two-sided p-value, which is not needed, takes far longer.
     higher, lower = (
