@@ -66,6 +66,7 @@ def with_design(rows: pd.DataFrame, picks: list[Pick], keys: pd.DataFrame) -> pd
     """Return the rows with the columns that hold their picks and keys."""
     columns = {f"{KEY_PREFIX}{name}": key.array for name, key in keys.items()}
     cells = pd.DataFrame(map(_cells, picks), columns=COLUMNS)
+    rows = rows.set_axis(rows.columns.to_flat_index(), axis=1)
     return rows.assign(**columns, **{name: cells[name].array for name in COLUMNS})
 
 

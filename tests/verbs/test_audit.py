@@ -156,6 +156,12 @@ def test_a_spoilt_table_gets_an_error_that_names_the_fault(rows, spoil, message)
         ocq.audit(spoil(rows), "truth")
 
 
+def test_two_rows_of_headers_become_one(frames):
+    positives, sample = (pd.concat({"wing": table}, axis=1) for table in frames(0.3))
+    rows = ocq.audit_rows(positives, sample, 10)
+    assert ocq.audit(rows, rows.index < 120).estimate == pytest.approx(0.3)
+
+
 def test_bad_arguments_are_refused(case, rows):
     reference, sample = case
     with pytest.raises(ValueError, match="size must be at least 1"):
