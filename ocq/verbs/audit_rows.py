@@ -8,7 +8,7 @@ import pandas as pd
 
 from ocq.checks import check_count, seed_of
 from ocq.methods.adaptive.method import adaptive_method
-from ocq.methods.audit.rounds import plan_designs, with_round
+from ocq.methods.audit.rounds import first_plan, later_plan, with_round
 from ocq.methods.counts import count
 from ocq.rows import as_frame
 from ocq.rows.audit_table import (
@@ -20,10 +20,9 @@ from ocq.rows.chunks import is_stream
 from ocq.rows.keys import key_specs
 from ocq.rows.reading import read_rows
 from ocq.rows.reservoir import keep_rows
-from ocq.scoring.order import likeness
 from ocq.scoring.reference import Reference
 from ocq.scoring.sample import read_samples
-from ocq.types import Ints, Scorer, Seed, Table
+from ocq.types import Scorer, Seed, Table
 from ocq.verbs.arguments import Columns, as_reference
 
 
@@ -104,11 +103,12 @@ def audit_rows(
         sizes[rows.groups] = totals[rows.positions]
 
     scores = method.score(fitted, rows)
-    thinned = bool((sizes > rows.sizes).any())
-    shares = method.estimate(count(rows, scores, method.cuts(scores.labelled), population=thinned))
-    order = np.lexsort([-likeness(scores), rows.groups])
-    rankings: list[Ints] = np.split(order, rows.sizes.cumsum()[:-1])
-    designs = plan_designs(rows, sizes, shares, rankings, size, first_seed, picks)
+    if picks:
+        designs, rankings = later_plan(rows, sizes, scores, picks)
+    else:
+        thinned = bool((sizes > rows.sizes).any())
+        counts = count(rows, scores, method.cuts(scores.labelled), population=thinned)
+        designs, rankings = first_plan(rows, sizes, scores, method.estimate(counts), size, seed)
     picks = with_round(picks, designs, rankings, size, seed)
 
     places = np.array([pick.row for pick in picks])

@@ -66,10 +66,10 @@ def samples(name, positive, may_label):
             yield reference, table[features].iloc[rows].reset_index(drop=True), truth[rows]
 
 
-def ranks_of(reference, sample):
+def ranks_of(reference, sample, after=None):
     """Return each row's rank from 0, as an audit of every row records it."""
-    picks = ocq.audit_rows(reference, sample, len(sample))["audit_pick"].sort_index()
-    return picks.str.extract(r"rank1=(\d+)")[0].astype(int).to_numpy() - 1
+    picks = ocq.audit_rows(reference, sample, len(sample), after=after)["audit_pick"].sort_index()
+    return picks.str.extract(r"(\d+) check")[0].astype(int).to_numpy() - 1
 
 
 def by_ocq(reference, sample, truth, size, rng):
@@ -152,8 +152,8 @@ def rare():
         ours, plain = [], []
         for _ in range(4):
             reference, sample, truth = make()
-            rows, in_order = len(truth), truth[ranks_of(reference, sample).argsort()]
             table = ocq.audit_rows(reference, sample, size, rng=rng)
+            rows, in_order = len(truth), truth[ranks_of(reference, sample, table).argsort()]
             result = ocq.audit(table, truth[table.index])
             focus = int(table["audit_design"].str.extract(r"focus=(\d+)").iloc[0, 0])
             for _ in range(500):

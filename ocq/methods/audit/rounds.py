@@ -14,42 +14,26 @@ from ocq.methods.audit.slices import focus_length, pick_ranks
 from ocq.methods.shares import Shares
 from ocq.rows.audit_table import Design, Pick
 from ocq.rows.record import Rows
+from ocq.scoring.order import rankings_of
+from ocq.scoring.scores import Scores
 from ocq.types import Ints
 
 _OWN_TAIL = 0.025
 
 
-def plan_designs(
-    rows: Rows,
-    sizes: Ints,
-    shares: Shares,
-    rankings: list[Ints],
-    size: int,
-    seed: int,
-    earlier: list[Pick],
-) -> list[Design]:
-    """Return each group's design, which is that of the earlier picks if there are any."""
-    if earlier:
-        designs = sorted({pick.design for pick in earlier}, key=lambda design: design.group)
-        focuses = [design.focus for design in designs]
-        if len(designs) != len(sizes) or designs[0].sample != _checksum(
-            rows, sizes, rankings, focuses
-        ):
-            raise ValueError(
-                "after comes from another sample. A further round needs the same reference, the "
-                "same rows in the same order, the same by and, for a rare class, the same release "
-                "of ocq. Otherwise, begin a new audit."
-            )
-        return designs
-
+def first_plan(
+    rows: Rows, sizes: Ints, scores: Scores, shares: Shares, size: int, seed: int
+) -> tuple[list[Design], list[Ints]]:
+    """Return each group's design and ranking. `sizes` includes any rows that a stream let go."""
     own = np.column_stack([shares.estimate, *shares.limits(_OWN_TAIL)])
     focuses = [
-        focus_length(len(ranking), size, high) if size < len(ranking) else 0
-        for ranking, high in zip(rankings, own[:, -1], strict=True)
+        focus_length(ranked, size, estimate, high) if size < ranked else 0
+        for ranked, (estimate, _, high) in zip(rows.sizes.tolist(), own, strict=True)
     ]
+    rankings = rankings_of(rows, scores, focuses)
     sample = _checksum(rows, sizes, rankings, focuses)
     counts = (own * sizes[:, None]).round().astype(int).tolist()
-    return [
+    designs = [
         Design(
             group=at + 1 if rows.keys.shape[1] else 0,
             rows=int(sizes[at]),
@@ -58,13 +42,31 @@ def plan_designs(
             own=estimate,
             low=low,
             high=high,
-            labelled=shares.counts.m,
+            labelled=len(scores.labelled),
             picks=0,
             seed=seed,
             sample=sample,
         )
         for at, (estimate, low, high) in enumerate(counts)
     ]
+    return designs, rankings
+
+
+def later_plan(
+    rows: Rows, sizes: Ints, scores: Scores, earlier: list[Pick]
+) -> tuple[list[Design], list[Ints]]:
+    """Return the earlier picks' designs, and rankings that fit them."""
+    designs = sorted({pick.design for pick in earlier}, key=lambda design: design.group)
+    if len(designs) == len(sizes):
+        focuses = [design.focus for design in designs]
+        rankings = rankings_of(rows, scores, focuses)
+        if designs[0].sample == _checksum(rows, sizes, rankings, focuses):
+            return designs, rankings
+    raise ValueError(
+        "after comes from another sample. A further round needs the same reference, the same rows "
+        "in the same order, the same by and, for a rare class, the same release of ocq. Otherwise, "
+        "begin a new audit."
+    )
 
 
 def _checksum(rows: Rows, sizes: Ints, rankings: list[Ints], focuses: list[int]) -> int:

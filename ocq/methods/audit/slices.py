@@ -8,6 +8,8 @@ from ocq.types import Ints
 
 # The focus is this many times as long as the class can be, to take in its less typical rows.
 _FOCUS_REACH = 4
+# An upper limit far above the estimate is room for drift, which the rest of the slices cover.
+_MOST_OVER_ESTIMATE = 1.5
 # A pick in the focus is one less for the rest, which sets the upper limit: spend them sparingly.
 _FINEST_SLICE = 5
 _KEPT_FOR_REST = 30
@@ -15,9 +17,9 @@ _KEPT_FOR_REST = 30
 _LEAST_GAIN = 4
 
 
-def focus_length(rows: int, size: int, most_share: float) -> int:
+def focus_length(rows: int, size: int, estimate: float, high: float) -> int:
     """Return how many of the top rows get slices of their own: none, unless the class is rare."""
-    focus = ceil(_FOCUS_REACH * most_share * rows)
+    focus = ceil(_FOCUS_REACH * min(high, _MOST_OVER_ESTIMATE * estimate) * rows)
     picks = _focus_picks(focus, size)
     pays = picks and focus < rows and picks / focus >= _LEAST_GAIN * (size - picks) / (rows - focus)
     return focus if pays else 0
