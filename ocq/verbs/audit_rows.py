@@ -18,9 +18,8 @@ from ocq.rows.audit_table import (
 )
 from ocq.rows.chunks import is_stream
 from ocq.rows.keys import key_specs
-from ocq.rows.reading import read_rows
 from ocq.rows.reservoir import keep_rows
-from ocq.scoring.reference import Reference
+from ocq.scoring.reference import Reference, read_against
 from ocq.scoring.sample import read_samples
 from ocq.types import Scorer, Seed, Table
 from ocq.verbs.arguments import Columns, as_reference
@@ -91,7 +90,7 @@ def audit_rows(
 
     totals = None
     if is_stream(sample):
-        read = partial(read_rows, fitted.schema, by=keys, unit_column=fitted.unit_column)
+        read = partial(read_against, fitted, by=keys)
         sample, totals = keep_rows(sample, read, keys, size, first_seed)
     frame = as_frame(sample, "sample")
     for label in filter(is_design_column, frame.columns):

@@ -255,6 +255,16 @@ def test_a_long_stream_is_thinned_and_the_interval_allows_for_it(case, monkeypat
     assert ocq.audit(both, "truth")["n"].tolist() == [100, 200, 100]
 
 
+def test_rows_outside_the_labelled_conditions_are_audited_too(frames):
+    positives, sample = frames(0.3)
+    reference = ocq.fit(positives.assign(trap=np.tile(["old", "new"], 200)), given="trap")
+    sample = sample.assign(trap=np.tile(["old", "new", "other", "new"], 100))
+    rows = ocq.audit_rows(reference, chunks(sample, 150), 40)
+    result = ocq.audit(rows, rows.index < 120)
+    assert result.n == 400 and (rows["trap"] == "other").sum() > 5
+    assert result.conf_low < 0.3 < result.conf_high
+
+
 def test_dask_keeps_the_index_or_numbers_the_rows(case):
     frames, arrays = pytest.importorskip("dask.dataframe"), pytest.importorskip("dask.array")
     reference, sample = case
