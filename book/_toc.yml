@@ -8,6 +8,7 @@ parts:
     chapters:
       - file: guides/count-a-class
       - file: guides/trust
+      - file: guides/audit
       - file: guides/own-scorer
       - file: guides/over-time
       - file: guides/large-data
@@ -17,6 +18,7 @@ parts:
     chapters:
       - file: methods/pat-odin
       - file: methods/adaptive
+      - file: methods/audit
       - file: methods/imbalance
   - caption: Reproductions
     chapters:
@@ -26,6 +28,7 @@ parts:
     chapters:
       - file: reference/api
       - file: reference/tables
+      - file: reference/audit-table
       - file: reference/datasets
       - file: reference/other-tools
       - file: speed

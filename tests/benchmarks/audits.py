@@ -5,7 +5,6 @@ The data sets' published labels stand in for the verdicts.
 Run as: pip install ppi-python && python tests/benchmarks/audits.py
 """
 
-import warnings
 from functools import cache
 
 import numpy as np
@@ -15,11 +14,13 @@ from scipy.stats import hypergeom
 from timing import RESULTS, save
 
 import ocq
+from ocq.methods.audit.share import audited_share
 from ocq.methods.audit.slices import pick_ranks
+from ocq.rows.audit_table import Design, Pick
 
 VERDICTS, ROWS = 40, 400
-SPLITS, SAMPLES = 8, 10
-DRAWS = 5  # of picks from each sample
+SPLITS, SAMPLES = 8, 8
+DRAWS = 12  # of picks from each sample
 
 
 def half(table, rng):
@@ -78,6 +79,14 @@ def by_ocq(reference, sample, truth, size, rng):
     return result.estimate, result.conf_low, result.conf_high
 
 
+def by_slices(in_order, rng):
+    """Audit rows that are already ranked. Samples this small never get a focus."""
+    design = Design(0, len(in_order), len(in_order), 0, 0, 0, 0, 0, VERDICTS, 0, 0)
+    ranks = pick_ranks(len(in_order), 0, VERDICTS, rng)
+    picks = [Pick(0, 0, {1: rank + 1}, design) for rank in ranks]
+    return audited_share(picks, in_order[ranks].astype(float), 0.025, population=False)
+
+
 @cache
 def exact_interval(found, size, rows):
     law = hypergeom(rows, np.arange(rows + 1), size)
@@ -93,8 +102,9 @@ def at_random(truth, size, rng):
 def by_ppi(predictions, truth, size, rng):
     seen, unseen = np.split(rng.permutation(len(truth)), [size])
     given = truth[seen].astype(float), predictions[seen], predictions[unseen]
-    with warnings.catch_warnings(action="ignore"):
-        figures = [ppi_mean_pointestimate(*given), *ppi_mean_ci(*given, alpha=0.05)]
+    # Its tuning gives NaN if all the predictions are equal. It then does best to ignore them.
+    lam = None if np.ptp(predictions) else 0
+    figures = [ppi_mean_pointestimate(*given, lam=lam), *ppi_mean_ci(*given, alpha=0.05, lam=lam)]
     return np.ravel(figures).clip(0, 1)
 
 
@@ -110,12 +120,13 @@ def compare():
     for task, given in TASKS.items():
         trials = {name: [] for name in ("ocq", "random", "ppi, ranks", "ppi, chances")}
         for reference, sample, truth in samples(*given):
+            ranks = ranks_of(reference, sample)
             scores = {
-                "ppi, ranks": 1 - ranks_of(reference, sample) / len(sample),
+                "ppi, ranks": 1 - ranks / len(sample),
                 "ppi, chances": ocq.augment(reference, sample)["chance"].to_numpy(),
             }
-            trials["ocq"].append((truth.mean(), *by_ocq(reference, sample, truth, VERDICTS, rng)))
             for _ in range(DRAWS):
+                trials["ocq"].append((truth.mean(), *by_slices(truth[ranks.argsort()], rng)))
                 trials["random"].append((truth.mean(), *at_random(truth, VERDICTS, rng)))
                 for name, values in scores.items():
                     trials[name].append((truth.mean(), *by_ppi(values, truth, VERDICTS, rng)))
