@@ -75,9 +75,8 @@ def _filled(
     cells = _from_labelled(filler, rows.cells, labelled)
     at_best = score(cells)
 
-    # A few entries in a column cannot stand for the whole sample.
     pool = scattered(np.arange(len(rows)), MOST_DONORS)
-    sparse = (~empty[pool]).sum(axis=0) < min(_FEWEST_DONORS, len(pool) / 4)
+    sparse = _too_few_entries(~empty[pool], at_best[pool] < negative)
     open_cells = np.where(sparse, cells[holed], rows.cells[holed])
     rivals = _near_donors(filler, rows, pool, open_cells, cells)
     donors = any_of(rivals, open_cells)
@@ -105,6 +104,17 @@ def _filled(
     doubted = np.average(doubts != 0, weights=rows.weights)
     notes = (_DOUBTED.format(doubted),) if doubted >= 0.01 else ()
     return replace(rows, cells=cells, donors=all_donors, doubts=doubts, notes=rows.notes + notes)
+
+
+def _too_few_entries(entered: Flags, negative: Flags) -> Flags:
+    """Flag the columns whose few entries cannot stand for the sample, and need not try to.
+
+    They must, if the rows that have an entry show negatives that the other rows hide.
+    """
+    entries, rate = entered.sum(axis=0), (negative.sum() + 1) / (len(negative) + 2)
+    excess = entered[negative].sum(axis=0) - rate * entries
+    decisive = (excess > _SURE) & (excess > _SURE * np.sqrt(rate * (1 - rate) * entries))
+    return (entries < min(_FEWEST_DONORS, len(entered) / 4)) & ~decisive
 
 
 def _near_donors(filler: Filler, rows: Rows, pool: Ints, holed: Floats, cells: Floats) -> Ints:

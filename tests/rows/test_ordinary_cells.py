@@ -161,6 +161,12 @@ def test_limits_cover_where_blanks_hide_the_class(rates, frames):
     assert covers(result, 0.4) and "could decide the class" in " ".join(result.notes)
 
 
+def test_a_few_entries_are_heeded_if_nothing_else_tells_the_classes_apart(frames):
+    # About 25 entries, so two standard errors are 20 points.
+    result = sharp(*one_telling_column(frames, 0, 0.975, 0.975))
+    assert result.estimate == pytest.approx(0.4, abs=0.2)
+
+
 @pytest.mark.parametrize("rate", [0.5, 0.85, 0.99])
 def test_blanks_in_a_needless_column_cost_little(rate, frames):
     positives, sample = frames(0.4)
