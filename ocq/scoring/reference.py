@@ -1,8 +1,8 @@
 """The labelled positives with their fitted scorer, and the fixed score that it gives."""
 
-from collections.abc import Hashable
-from dataclasses import dataclass, replace
-from functools import partial
+from collections.abc import Hashable, Iterable
+from dataclasses import dataclass, is_dataclass, replace
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
@@ -48,6 +48,7 @@ class Reference:
     schema: Schema
     rows: Rows
     distinct: Distinct
+    units: Ints  # named by the user, or runs in time
     folds: Ints
     effect: float
     unit_column: Hashable | None
@@ -55,11 +56,11 @@ class Reference:
     conditions: Conditions | None = None
 
     def __post_init__(self) -> None:
-        self.schema.owners.setflags(write=False)
-        for record in (self, self.rows, self.distinct):
-            for value in vars(record).values():
-                if isinstance(value, np.ndarray):
-                    value.setflags(write=False)
+        # Whatever the schema works out on first use is worked out now.
+        for name, member in vars(Schema).items():
+            if isinstance(member, cached_property):
+                getattr(self.schema, name)
+        _freeze(value for name, value in vars(self).items() if name != "model")
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         # Unpickled arrays are writeable again.
@@ -114,6 +115,14 @@ def read_against(reference: Reference, table: Table, by: list[Any], weights: Any
     given = conditions.schema if conditions else None
     rows = read_rows(reference.schema, table, by, reference.unit_column, weights, given)
     return adjusted(conditions, rows, reference.rows, reference.distinct) if conditions else rows
+
+
+def _freeze(values: Iterable[object]) -> None:
+    for value in values:
+        if isinstance(value, np.ndarray):
+            value.setflags(write=False)
+        elif is_dataclass(value):
+            _freeze(vars(value).values())
 
 
 def completed(reference: Reference, rows: Rows) -> Rows:

@@ -14,8 +14,8 @@ import numpy as np
 from ocq.blocks import evenly_spaced, in_blocks
 from ocq.rows import expand
 from ocq.rows.record import Rows
-from ocq.scoring.learnt.learners import distance_terms, nearness, with_lengths
-from ocq.scoring.learnt.space import principal_axes
+from ocq.scoring.learnt.kernels import lifted, nearness, neighbour_terms, neighbourhood
+from ocq.scoring.learnt.space import whitened_axes
 from ocq.scoring.reference import Reference
 from ocq.scoring.scores import Scores
 from ocq.types import Flags, Floats, Ints
@@ -90,7 +90,7 @@ def with_steady_scores(reference: Reference, rows: Rows, fixed: Scores, learnt: 
         points = axes(read(places))
         extended = _with_ones(points)
         broad = np.einsum("ij,ij->i", extended @ forms[fold], extended)
-        return np.column_stack([nearness(terms, points) @ marks[fold], broad])
+        return np.column_stack([nearness(lifted(points), terms) @ marks[fold], broad])
 
     parts = np.empty((len(folds), 3), np.float32)
     for fold in every_fold:
@@ -116,20 +116,14 @@ def _learn_axes(known: Floats, pooled: Floats) -> _Axes:
     inverse = 1 / np.where(np.ptp(pooled, axis=0) > 0, spread, np.inf)
     axes = _Axes(known.mean(axis=0), inverse, np.empty(0))
     standard = axes.standard(pooled)
-    variances, directions = principal_axes(standard - standard.mean(axis=0))
-    lengths = np.sqrt((variances + variances.mean()) / 2 + 1e-12)
-    return replace(axes, directions=directions / lengths)
+    return replace(axes, directions=whitened_axes((standard - standard.mean(axis=0)).T))
 
 
 def _neighbours(kinds: tuple[_Kind, _Kind], pooled: Floats, folds: Ints) -> tuple[Floats, Floats]:
     """Return the terms for `nearness` and, for each fold, which other rows are of each kind."""
-    pooled = evenly_spaced(pooled, _MOST_NEIGHBOURS)
-    squared = with_lengths(pooled[::4]) @ distance_terms(pooled, 1)
-    reach = min(_REACH, len(pooled) // 4)
-    scale = max(np.median(np.partition(squared, reach)[:, reach]), 2e-3 * squared.mean(), 1e-6)
-
+    unit = neighbourhood(lifted(evenly_spaced(pooled, _MOST_NEIGHBOURS)), _REACH)
     positives, negatives = (kind.thinned(_MOST_NEIGHBOURS) for kind in kinds)
-    terms = distance_terms(np.vstack([positives.points, negatives.points]), float(scale), 0.25)
+    terms = neighbour_terms(lifted(np.vstack([positives.points, negatives.points])), unit)
     of_kind = np.repeat(np.eye(2), [len(positives.folds), len(negatives.folds)], axis=0)
     elsewhere = np.concatenate([positives.folds, negatives.folds]) != folds[:, None]
     return terms, (elsewhere[..., None] * of_kind).astype(np.float32)

@@ -8,12 +8,12 @@ import numpy as np
 import pandas as pd
 
 from ocq.checks import seed_of
-from ocq.rows import as_frame, expand, find_column, learn_schema, read_cells
+from ocq.rows import Schema, as_frame, expand, find_column, learn_schema, read_cells
 from ocq.rows.covariates import covariate_names, learn_covariates, refuse_misused
 from ocq.rows.duplicates import distinct_rows
 from ocq.rows.frames import fold_text, row_values
 from ocq.rows.reading import filled, rows_of, unit_numbers
-from ocq.rows.record import NO_UNIT
+from ocq.rows.record import NO_UNIT, Rows
 from ocq.rows.scores import refuse_too_few
 from ocq.scorers.mahalanobis import mahalanobis
 from ocq.scorers.probes import name_of, probe_rows, refuse_batch_dependence
@@ -24,7 +24,9 @@ from ocq.scoring.covariates.conditions import (
     with_level_scores,
 )
 from ocq.scoring.folds import assign_folds, cross_validate
+from ocq.scoring.near_copies import near_copies
 from ocq.scoring.reference import Reference
+from ocq.scoring.runs import likely_runs
 from ocq.scoring.scores import copy_effect, unit_effect
 from ocq.types import Flags, Ints, Scorer, Seed, Table
 
@@ -113,9 +115,10 @@ def fit(
     rows = filled(schema, rows)
     donors = np.where(rows.gaps > 0, rows.donors[originals], rows.donors)
     rows = replace(rows, cells=rows.cells[originals], donors=donors)
-    repeated = distinct.copies[places] <= min(_MOST_REPEATS, len(rows) // 10)
-    repeats = np.where(repeated, originals, np.arange(len(rows)))
-    together = repeats[donors] if units is None else units
+    firsts, units = _repeats(schema, rows, places), rows.units
+    if groups is None:
+        units = likely_runs(rows.cells, schema.numeric)[firsts]
+    together = units if units.any() else firsts[donors]
     seed = seed_of(rng)
     folds = assign_folds(pd.factorize(together)[0], np.random.default_rng(seed))
 
@@ -138,12 +141,21 @@ def fit(
         schema=schema,
         rows=rows,
         distinct=distinct,
+        units=units,
         folds=folds,
-        effect=copy_effect(repeats) if units is None else unit_effect(scores, units),
+        effect=unit_effect(scores, units) if units.any() else copy_effect(firsts),
         unit_column=unit_column,
         seed=seed,
         conditions=conditions,
     )
+
+
+def _repeats(schema: Schema, rows: Rows, duplicates: Ints) -> Ints:
+    """Return the first of each row's duplicates and near-copies, or the row itself."""
+    copies = near_copies(rows.cells[:, schema.numeric], duplicates)
+    _, first, sizes = np.unique(copies, return_index=True, return_counts=True)
+    repeated = sizes[copies] <= min(_MOST_REPEATS, len(rows) // 10)
+    return np.where(repeated, first[copies], np.arange(len(rows)))
 
 
 def _units(groups: Any, positives: Table, usable: Flags) -> Ints:

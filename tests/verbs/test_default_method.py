@@ -5,7 +5,7 @@ import pytest
 from scipy import stats
 
 import ocq
-from ocq.scoring.learnt import contrast as scoring
+from ocq.scoring.learnt import constants
 
 
 def continuous(rng, count):
@@ -49,9 +49,9 @@ def test_pure_samples_get_uniform_p_values_and_a_limit_of_one(make):
 
 
 @pytest.mark.parametrize(("m", "n"), [(59, 400), (399, 50)])
-def test_nor_is_there_a_leak_when_one_table_is_thinned_to_anchors(monkeypatch, m, n):
-    for name, most in {"LABELLED_ANCHORS": 60, "SAMPLE_ANCHORS": 60, "POOLED": 120}.items():
-        monkeypatch.setattr(scoring, f"_MOST_{name}", most)
+def test_nor_is_there_a_leak_when_one_table_is_thinned_to_training_rows(monkeypatch, m, n):
+    for name, most in {"MOST_LABELLED": 60, "MOST_SAMPLE": 60}.items():
+        monkeypatch.setattr(constants, name, most)
     assert_no_leak(wide, m, n, 50)
 
 

@@ -100,11 +100,9 @@ def test_groups_stop_repeated_measurements_from_flattering(method, keep):
         positives, sample = animals(rng, 40), animals(rng, 30, first=100)
         reference = ocq.fit(positives, scorer=ocq.neighbours, groups="animal")
         grouped.append(ocq.quantify(reference, sample.iloc[:, :keep], method=method))
-        plain.append(
-            ocq.quantify(
-                positives, sample, columns=list("abcd"), scorer=ocq.neighbours, method="pat"
-            )
-        )
+        # Declaring each row a group of its own turns off the search for near-copies.
+        apart = ocq.fit(positives[list("abcd")], scorer=ocq.neighbours, groups=range(400))
+        plain.append(ocq.quantify(apart, sample, method="pat"))
     assert ocq.tidy(plain)["estimate"].mean() < 0.2
     assert ocq.tidy(grouped)["estimate"].mean() > 0.9
     assert (ocq.tidy(grouped)["conf_high"] == 1).sum() >= 19

@@ -119,6 +119,7 @@ def _among(reference: Reference, own: Ints) -> Reference:
         reference,
         rows=rows,
         scores=reference.scores[own],
+        units=reference.units[own],
         folds=reference.folds[own],
         distinct=distinct_rows(rows.hashes),
     )

@@ -1,114 +1,94 @@
-"""Three ways to learn from marked anchor rows, each fitted to all folds at once.
+"""Ways to learn from marked training rows, each fitted to all folds at once.
 
-Marks have a row for each fold and a column for each anchor, and are 0 on the fold's own anchors.
+Marks have a row for each fold and a column for each training row, and are 0 on the fold's own.
+Points are lifted, as in `kernels`.
 """
 
-from dataclasses import dataclass
-
 import numpy as np
+from scipy.special import xlogy
 
-from ocq.blocks import BLOCK_CELLS, evenly_spaced
+from ocq.blocks import evenly_spaced
+from ocq.scoring.learnt import constants
+from ocq.scoring.learnt.kernels import distance_terms
 from ocq.types import Flags, Floats, Ints
 
-_LANDMARKS = 128
-_RIDGE = 0.1
-_REACH = 20
+
+def normal_laws(points: Floats, marks: Flags) -> Floats:
+    """Return, for each fold, the form that gives the squared distance from its marked points.
+
+    Their covariance is drawn towards that of a round cloud of all the points, where they are few.
+    """
+    width = points.shape[1] - 2
+    affine = points[:, :-1]
+    moments = np.array([(own := affine[marked]).T @ own for marked in marks], float)
+    counts = moments[:, -1:, -1:]
+    centres = moments[:, :-1, -1:] / counts.clip(1)
+    prior_rows = constants.PRIOR_ROWS * width
+    scatter = moments[:, :-1, :-1] - counts * centres * centres.mT
+    precisions = np.linalg.inv(
+        (scatter + prior_rows * _mean_square(points) / width * np.eye(width))
+        / (counts + prior_rows)
+    )
+    centring = np.concatenate([np.broadcast_to(np.eye(width), precisions.shape), -centres], axis=2)
+    return (centring.mT @ precisions @ centring).astype(np.float32)
 
 
-def distance_terms(anchors: Floats, scale: float, shift: float = 0.0) -> Floats:
-    """Return the matrix that takes `with_lengths(points)` to squared distance / scale + shift."""
-    lengths = np.einsum("ij,ij->i", anchors, anchors)
-    terms = np.vstack([-2 * anchors.T, np.ones(len(anchors)), lengths + shift * scale])
-    return (terms / scale).astype(np.float32)
+def _mean_square(points: Floats) -> float:
+    return float(points[:, -1].mean()) + 1e-6
 
 
-def with_lengths(points: Floats) -> Floats:
-    lengths = np.einsum("ij,ij->i", points, points)
-    return np.column_stack([points, lengths, np.ones_like(lengths)])
-
-
-def neighbour_terms(anchors: Floats) -> Floats:
-    """Return the terms for `nearness`, on the scale of a typical anchor's 20th neighbour."""
-    squared = with_lengths(evenly_spaced(anchors, 100)) @ distance_terms(anchors, 1)
-    reach = min(_REACH, len(anchors) // 4)
-    scale = np.median(np.partition(squared, reach, axis=1)[:, reach])
-    return distance_terms(anchors, float(max(scale, 2e-3 * squared.mean(), 1e-6)), shift=0.25)
-
-
-def nearness(terms: Floats, points: Floats) -> Floats:
-    """Return (squared distance + 1/4) to the power -8, a kernel that still ranks far points."""
-    extended = with_lengths(points)
-    kernel = np.empty((len(points), terms.shape[1]), np.float32)
-    step = BLOCK_CELLS // terms.shape[1]
-    for at in range(0, len(points), step):
-        block = np.matmul(extended[at : at + step], terms, out=kernel[at : at + step])
-        np.reciprocal(block, out=block)
-        for _ in range(3):
-            np.square(block, out=block)
-    return kernel
-
-
-@dataclass(frozen=True, eq=False)
-class Gaussians:
-    """A normal law for each fold."""
-
-    centres: Floats
-    whitenings: Floats
-
-    def distances(self, points: Floats, folds: slice) -> Floats:
-        """Return the squared Mahalanobis distances, with a row for each of the folds."""
-        rows = []
-        for centre, whitening in zip(self.centres[folds], self.whitenings[folds], strict=True):
-            white = (points - centre) @ whitening
-            rows.append(np.einsum("ij,ij->i", white, white))
-        return np.array(rows)
-
-
-def fit_gaussians(anchors: Floats, marks: Flags) -> Gaussians:
-    """Fit each fold's marked anchors, drawn towards the pooled law where they are few."""
-    width = anchors.shape[1]
-    prior_rows = width / 2
-    prior = prior_rows * (anchors.var() + 1e-6) * np.eye(width)
-    centres, covariances = [], []
-    for marked in marks:
-        rows = anchors[marked] if marked.any() else anchors
-        centres.append(rows.mean(axis=0))
-        centred = rows - centres[-1]
-        covariances.append((centred.T @ centred + prior) / (len(rows) + prior_rows))
-    whitenings = np.linalg.inv(np.linalg.cholesky(np.array(covariances))).transpose(0, 2, 1)
-    return Gaussians(np.array(centres), np.ascontiguousarray(whitenings, np.float32))
-
-
-@dataclass(frozen=True, eq=False)
-class Ridge:
-    """A smooth fit of "is labelled" for each fold, on a Gaussian kernel at a few landmarks."""
-
-    terms: Floats
-    coefficients: Floats
-
-    def __call__(self, points: Floats, folds: slice) -> Floats:
-        return self.coefficients[folds] @ np.exp(with_lengths(points) @ self.terms).T
+def quadratic(forms: Floats, points: Floats) -> Floats:
+    affine = np.ascontiguousarray(points[:, :-1].T)
+    return np.einsum("fdn,dn->fn", forms @ affine, affine)
 
 
 def fit_ridge(
-    anchors: Floats, labelled: Flags, training: Flags, landmarks: Ints
-) -> tuple[Ridge, Floats]:
-    """Return the fit, and its values at the anchors, each without the anchor's own label."""
-    landmarks = evenly_spaced(landmarks, _LANDMARKS)
-    mean_squared_distance = 2 * float(anchors.var(axis=0).sum()) + 1e-6
-    terms = -distance_terms(anchors[landmarks], 1.5 * mean_squared_distance)
-    kernel = np.exp(with_lengths(anchors) @ terms)
+    points: Floats, labelled: Flags, training: Flags, order: Ints
+) -> tuple[Floats, Floats, Floats]:
+    """Fit "is labelled" on a Gaussian kernel at a few landmarks, spread evenly along `order`.
+
+    Return the landmarks' terms, each fold's coefficients, and what each training row's own label
+    adds to the fit at that row.
+    """
+    landmarks = evenly_spaced(order, constants.LANDMARKS)
+    terms = distance_terms(points[landmarks]) / -(constants.BANDWIDTH * 2 * _mean_square(points))
+    kernel = np.exp(points @ terms)
     identity = np.eye(len(landmarks))
     basis = np.linalg.inv(np.linalg.cholesky(kernel[landmarks] + 1e-3 * identity)).T
     features = kernel @ basis.astype(np.float32)
 
     held_out = np.array([(own := features[~rows]).T @ own for rows in training], float)
-    gram = held_out.sum(axis=0) + _RIDGE * identity
+    gram = held_out.sum(axis=0) + constants.PENALTY * identity
     shares = (labelled & training).sum(axis=1) / training.sum(axis=1).clip(min=1)
     targets = ((labelled - shares[:, None]) * training).astype(np.float32)
     weights = np.linalg.solve(gram - held_out, (targets @ features)[..., None])[..., 0]
     # One leverage serves all folds: it holds no label, and a tenth of the rows barely moves it.
     leverage = np.einsum("ij,ij->i", features @ np.linalg.inv(gram).astype(np.float32), features)
     fitted = weights.astype(np.float32) @ features.T
-    left_out = (fitted - leverage * targets) / (1 - leverage * training)
-    return Ridge(terms, (weights @ basis.T).astype(np.float32)), left_out
+    own = leverage * (targets - fitted * training) / (1 - leverage)
+    return terms, (weights @ basis.T).astype(np.float32), own
+
+
+def telling_tails(tamed: Floats, positives: Flags, unlabelled: Flags) -> Ints:
+    """Return the tail that the sample most surely crowds, among the low tails and then the high."""
+    total = tamed.shape[1]
+    ordered = np.sort(tamed, axis=1)
+    marks = np.vstack([positives, unlabelled]).astype(np.float32)
+    ranks = (np.array(constants.TAILS) * total).astype(int)
+    in_tails = []
+    for rank in ranks:
+        tails = np.vstack([tamed < ordered[:, rank, None], tamed > ordered[:, -1 - rank, None]])
+        in_tails.append(marks @ tails.astype(np.float32).T)
+    known, seen = np.split(np.array(in_tails), 2, axis=1)
+    m, n = np.split(marks.sum(axis=1, keepdims=True).clip(1), 2)
+    both = known + seen + np.float32(1e-9)
+    log_ratio = xlogy(known, known / both * (m + n) / m) + xlogy(seen, seen / both * (m + n) / n)
+    evidence = np.where(seen / n > known / m, log_ratio / (1 - both / (m + n + 1)), 0).max(axis=0)
+    # One tail only: a mixture of many lucky ones would flatter the training rows.
+    return evidence.argmax(axis=1)
+
+
+def outside(tails: Ints, tamed: Floats) -> Floats:
+    """Return each fold's column, with the sign that puts its tail lowest."""
+    high, columns = np.divmod(tails, len(tamed))
+    return np.where(high[:, None], -tamed[columns], tamed[columns])

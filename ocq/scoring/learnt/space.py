@@ -1,106 +1,102 @@
 """Coordinates in which distances between rows mean something, whatever the columns' units."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import ndtr, ndtri
 
-from ocq.types import Flags, Floats
-
-MOST_DIMENSIONS = 32
-_LEVELS = ndtr(np.linspace(-3.5, 3.5, 57))
+from ocq.scoring.learnt import constants
+from ocq.scoring.learnt.kernels import lifted
+from ocq.scoring.learnt.normal_scale import NormalScale, normal_scores
+from ocq.types import Floats
 
 
 @dataclass(frozen=True, eq=False)
-class NormalScale:
-    """For each of several variables, a rising map under which its values look standard normal."""
+class Taming:
+    """Blends each column's normal scores, which undo skew, with its values, which keep gaps."""
 
-    knots: Floats
-    heights: Floats
+    centre: Floats
+    inverse_spread: Floats
+    ranks: NormalScale
 
-    def __call__(self, variables: Floats) -> Floats:
-        mapped = np.empty(variables.shape, np.float32)
-        for at, values in enumerate(variables):
-            mapped[at] = np.interp(values, self.knots[at], self.heights[at])
-        return mapped
-
-
-def normal_scale(variables: Floats) -> NormalScale:
-    """Fit the map to a matrix with one variable in each row."""
-    count = variables.shape[1]
-    ranks = np.unique((_LEVELS * count).astype(int))
-    knots = np.sort(variables, axis=1)[:, ranks]
-    # Tied knots share their middle level.
-    tied = knots[:, :, None] == knots[:, None, :]
-    levels = (ranks + 0.5) / count
-    return NormalScale(knots, ndtri((levels[tied.argmax(2)] + (tied * levels).max(2)) / 2))
+    def __call__(self, matrix: Floats) -> Floats:
+        """Return the tamed columns, one to a row."""
+        deviations = _deviations(matrix, self.centre, self.inverse_spread)
+        return _blended(self.ranks(deviations), deviations)
 
 
 @dataclass(frozen=True, eq=False)
 class Space:
-    """Maps rows to at most `MOST_DIMENSIONS` coordinates."""
-
-    ranks: NormalScale
-    centre: Floats
-    spread: Floats
-    offset: Floats
+    taming: Taming
     axes: Floats
+    origin: Floats
 
-    def tamed(self, rows: Floats) -> Floats:
-        """Blend each column's normal scores, which undo skew, with its values, which keep gaps."""
-        deviations = np.clip((rows - self.centre) / self.spread, -4, 4).astype(np.float32)
-        return (self.ranks(rows.T).T + deviations) / 2 - self.offset
-
-    def __call__(self, rows: Floats) -> Floats:
-        return self.tamed(rows) @ self.axes
+    def points(self, tamed: Floats) -> Floats:
+        return lifted(tamed.T @ self.axes - self.origin)
 
 
 def learn_space(
-    pooled: Floats, anchors: Floats, labelled: Flags, repeats: float
+    training: Floats, m: int, effect: float, pooled: Floats | None
 ) -> tuple[Space, Floats]:
-    """Return the space, and the anchors in it.
+    """Return the space of the `pooled` rows, or else the training rows, and those rows tamed.
 
-    `pooled` must take rows from both tables at the same rate, so that the axes favour neither.
+    The first `m` training rows are labelled, and `effect` is the design effect of them all.
     """
-    spread = np.where(np.ptp(pooled, axis=0) > 0, pooled.std(axis=0), np.inf)
-    nothing = np.zeros(pooled.shape[1], np.float32)
-    space = Space(normal_scale(pooled.T), pooled.mean(axis=0), spread, nothing, nothing)
-    tamed = space.tamed(pooled)
-    offset = tamed.mean(axis=0)
-    tamed -= offset
-    space = replace(space, offset=offset)
-    tamed_anchors = tamed if anchors is pooled else space.tamed(anchors)
-
-    weights = _column_weights(tamed_anchors, labelled, repeats)
-    variances, directions = principal_axes((tamed * weights).astype(float))
-    # Whitening halfway lets small directions count without letting noise take over.
-    lengths = np.sqrt((variances + variances.mean()) / 2 + 1e-12)
-    axes = (weights[:, None] * directions / lengths).astype(np.float32)
-    return replace(space, axes=axes), tamed_anchors @ axes
+    taming, tamed_pool = _learn_taming(training if pooled is None else pooled)
+    tamed = tamed_pool if pooled is None else taming(training)
+    weights, centre = _column_weights(tamed, m, effect)[:, None], tamed_pool.mean(axis=1)
+    axes = weights * whitened_axes((tamed_pool - centre[:, None]) * weights)
+    return Space(taming, axes, centre @ axes), tamed
 
 
-def principal_axes(rows: Floats) -> tuple[Floats, Floats]:
-    if rows.shape[1] > len(rows):
-        _, sizes, directions = np.linalg.svd(rows, full_matrices=False)
-        return sizes[:MOST_DIMENSIONS] ** 2 / len(rows), directions[:MOST_DIMENSIONS].T
-    variances, directions = np.linalg.eigh(rows.T @ rows / len(rows))
-    return variances[-MOST_DIMENSIONS:].clip(min=0), directions[:, -MOST_DIMENSIONS:]
+def _learn_taming(matrix: Floats) -> tuple[Taming, Floats]:
+    """Return the taming, and the tamed columns of `matrix`."""
+    centre = matrix.mean(axis=0)
+    inverse_spread = 1 / np.where((matrix != matrix[0]).any(axis=0), matrix.std(axis=0), np.inf)
+    deviations = _deviations(matrix, centre, inverse_spread)
+    ranks, scores = normal_scores(deviations)
+    return Taming(centre, inverse_spread, ranks), _blended(scores, deviations)
 
 
-def _column_weights(tamed: Floats, labelled: Flags, repeats: float) -> Floats:
+def _deviations(matrix: Floats, centre: Floats, inverse_spread: Floats) -> Floats:
+    deviations = matrix - centre
+    deviations *= inverse_spread
+    # Clipped only so that single precision can hold them.
+    return np.ascontiguousarray(deviations.clip(-1e6, 1e6, out=deviations).T, np.float32)
+
+
+def _blended(scores: Floats, deviations: Floats) -> Floats:
+    weight = constants.VALUE_WEIGHT
+    return (1 - weight) * scores + weight * deviations.clip(-constants.CLIP, constants.CLIP)
+
+
+def whitened_axes(centred: Floats) -> Floats:
+    """Return the matrix that takes variables, one to a row, to their leading principal axes."""
+    directions = np.eye(len(centred))
+    if len(centred) > 4 * constants.DIMENSIONS:
+        from sklearn.utils.extmath import randomized_range_finder
+
+        size = min(2 * constants.DIMENSIONS, centred.shape[1])
+        directions = randomized_range_finder(centred, size=size, n_iter=4, random_state=0)
+        centred = directions.T @ centred
+    variances, turns = np.linalg.eigh((centred @ centred.T).astype(float) / centred.shape[1])
+    variances, turns = variances[-constants.DIMENSIONS :].clip(0), turns[:, -constants.DIMENSIONS :]
+    own = constants.WHITENING
+    lengths = np.sqrt(own * variances + (1 - own) * variances.mean() + 1e-12)
+    return (directions @ turns / lengths).astype(np.float32)
+
+
+def _column_weights(tamed: Floats, m: int, effect: float) -> Floats:
     """Stretch the columns in which the tables differ, in centre or spread, far beyond chance."""
     linear = _standard(tamed)
     square = linear**2
-    square = _standard(square - linear * (linear * square).mean(axis=0))
-    m, total = labelled.sum(), len(labelled)
-    differences = linear[labelled].mean(axis=0) ** 2 + square[labelled].mean(axis=0) ** 2
-    chi_square = differences * m * total / (total - m) / repeats
-    # All folds share these weights. Chance passes this bar in one sample in a thousand.
-    bar = 2 * np.log(1000 * len(chi_square))
-    excess = np.maximum(0, chi_square - bar)
-    return np.sqrt(1 + 2 * excess / (excess.mean() + 1))
+    square = _standard(square - linear * (linear * square).mean(axis=1, keepdims=True))
+    total = tamed.shape[1]
+    differences = linear[:, :m].mean(axis=1) ** 2 + square[:, :m].mean(axis=1) ** 2
+    chi_square = differences * (m * total / (total - m) / effect)
+    excess = np.maximum(0, chi_square - float(2 * np.log(len(tamed) / constants.FALSE_STRETCH)))
+    return np.sqrt(1 + constants.STRETCH * excess / (excess.mean() + 1))
 
 
-def _standard(columns: Floats) -> Floats:
-    centred = columns - columns.mean(axis=0)
-    return centred / (np.sqrt((centred**2).mean(axis=0)) + 1e-3)
+def _standard(variables: Floats) -> Floats:
+    centred = variables - variables.mean(axis=1, keepdims=True)
+    return centred / (np.sqrt((centred**2).mean(axis=1, keepdims=True)) + 1e-3)

@@ -1,0 +1,81 @@
+"""Every tuned constant of the learnt score. tests/benchmarks/ablation.py weighs each."""
+
+# ---- Which rows teach
+
+# Training rows from each table. The kernel among them costs their square.
+MOST_LABELLED = 1_200
+MOST_SAMPLE = 1_000
+# A value held by more of the rows than this must reach every fold's training rows.
+COMMON_SHARE = 0.05
+# So must a unit that is new, and holds more of the sample than this, if drift is allowed for.
+LARGE_UNIT = 0.03
+# Sample rows above this quantile of the positives show how alike the sample's positives are.
+TYPICAL = 0.1
+# Where common values make up this much of the positives, scores become ranks within the fold.
+MOSTLY_COMMON = 0.25
+
+# ---- Coordinates
+
+# A column is its normal scores, which undo skew, blended with this much of its standardised
+# values, which keep gaps.
+VALUE_WEIGHT = 0.75
+# Standardised values stop here, so that one wild cell cannot decide a distance.
+CLIP = 4
+# A column in which the tables differ is stretched, by this much variance for an average excess.
+STRETCH = 2
+# All folds share the stretch, so chance may earn one in only this share of samples.
+FALSE_STRETCH = 1e-3
+# Principal axes kept. Later ones add more noise than signal.
+DIMENSIONS = 32
+# Whitening halfway lets small axes count without letting their noise take over.
+WHITENING = 0.5
+
+# ---- The parts
+
+# Densities measure distance in units of the typical distance to this neighbour.
+REACH = 20
+# Within this squared distance, neighbours count about alike.
+CORE = 0.25
+# The ridge fit's landmarks. Its cost is their cube.
+LANDMARKS = 80
+# Its kernel's variance, in mean squared distances: wide, as the densities supply the detail.
+BANDWIDTH = 1.5
+# Its penalty, small because the wide kernel is smooth already.
+PENALTY = 0.1
+# Made-up rows for each axis that keep a normal law from fitting a few marked rows too closely.
+PRIOR_ROWS = 0.5
+# The shares of the pooled rows in a column's tail, from a rare kind of negative to a common one.
+TAILS = (0.03, 0.06, 0.12, 0.24)
+
+# ---- Blending the parts
+
+# Weights on the parts' normal scores. A fold keeps to the first blend unless another is clearly
+# better: the user's scorer may know what distances miss, negatives may lie inside the positives'
+# cloud, or one column may tell all.
+FIRST_GUESSES: tuple[dict[str, float], ...] = (
+    {"ridge": 1, "scorer": 0.5, "density": 0.5},
+    {"scorer": 2},
+    {"ridge": 2},
+    {"column": 2},
+)
+BLENDS: tuple[dict[str, float], ...] = (
+    {"ratio": 1, "ridge": 0.3, "laws": 0.3, "density": 0.2, "scorer": 0.15},
+    {"scorer": 2},
+    {"column": 1.6, "laws": 0.4},
+)
+# Marking negatives and blending again. A second round gains a tenth; a third, nothing.
+ROUNDS = 2
+# A blend is judged by PAT's estimate at its best cut, plus this many standard deviations: enough
+# that the luckiest of many cuts, in many blends, seldom wins.
+BLEND_CAUTION = 4.5
+# Folds that blend differently rank less well together, so another blend pays this many more, up
+# to the deviation of the middle cut.
+SWITCH = 2
+# The share that guides the marking has only the luck of one blend's cuts to fear.
+MARK_CAUTION = 3
+# A cut that keeps less of the positives than this is too often low by chance.
+LEAST_KEPT = 0.1
+# A positive marked as negative blots out its neighbours, so mark only at odds of 3 to 1.
+ROWS_PER_POSITIVE = 4
+# Ranks hide how far out a row is. This many times farther than any positive, it ranks last.
+FAR_OUT = 2

@@ -1,0 +1,84 @@
+"""Which of the pooled rows must share a fold, and what their likeness costs the interval."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ocq.rows.record import NO_UNIT, Rows
+from ocq.scoring.learnt import constants
+from ocq.scoring.learnt.contrast import Pool
+from ocq.scoring.near_copies import MOST_SEARCHED, near_copies
+from ocq.scoring.reference import Reference
+from ocq.scoring.runs import likely_runs
+from ocq.scoring.scores import unit_effect
+from ocq.types import Flags, Floats, Ints
+
+_TYPICAL = 0.1  # sample rows above this quantile of the positives stand for the sample's positives
+
+
+@dataclass(frozen=True, eq=False)
+class Dependence:
+    """Numbers for the pooled rows, shared by rows that belong together."""
+
+    copies: Ints  # duplicates and near-copies
+    common: Flags  # whether the row has so many that it is a value, not a record
+    units: Ints  # named units or runs in time; NO_UNIT elsewhere
+    together: Ints  # rows that must share a fold, numbered from 0
+    named: bool
+
+    def effects(self, scores: Floats, m: int) -> tuple[float, float]:
+        """Return the design effects of the labelled rows and of the sample's positives."""
+        labelled, sample = np.arange(m), np.arange(m, len(scores))
+        typical = sample[scores[m:] >= np.quantile(scores[:m], constants.TYPICAL)]
+
+        def effect(own: Ints, other: Ints) -> float:
+            if (units := self.units[own]).any():
+                return unit_effect(scores[own], np.where(units, units, own.astype(units.dtype)))
+            # Ties that cross the tables are honest ones.
+            copies = np.bincount(self.copies[own], minlength=self.copies.max() + 1)
+            copies[self.copies[other]] = 1
+            return float(copies[self.copies[own]].mean()) if len(own) else 1.0
+
+        known, seen = effect(labelled, sample), effect(typical, labelled)
+        return known, max(known, seen) if self.named else seen
+
+
+def pooled_dependence(
+    reference: Reference, rows: Rows, pool: Pool, ranks: Ints, *, drift: bool
+) -> Dependence:
+    """Find the rows that belong together. `ranks` numbers the distinct rows."""
+    m, total, numeric = len(reference.rows), len(ranks), reference.schema.numeric
+    # Where the sample is too long to search, its near-copies are seldom among the training rows.
+    searched = np.arange(total if total <= MOST_SEARCHED else m)
+    copies = near_copies(pool.cells(searched)[:, numeric], ranks)
+    common = np.bincount(copies)[copies] > max(1, constants.COMMON_SHARE * total)
+    # A common value's copies stay apart.
+    together = np.where(common, total + np.arange(total), copies)
+
+    named = np.append(reference.rows.units, rows.units) != NO_UNIT
+    own = rows.units if named[m:].any() else likely_runs(rows.cells, numeric, first=m + 1)
+    units = np.append(reference.units, own)
+    if units.any():
+        _, first, places = np.unique(together, return_index=True, return_inverse=True)
+        _, numbers, sizes = np.unique(units, return_inverse=True, return_counts=True)
+        # Held out whole, a large new unit of negatives is like nothing that its fold has seen, and
+        # passes for positive. Dealt out, a unit of positives looks drifted, which is allowed for.
+        large = (sizes > constants.LARGE_UNIT * len(rows)) & ~np.isin(
+            np.arange(len(sizes)), numbers[:m]
+        )
+        whole = (units != NO_UNIT) & ~(drift & named & large[numbers])
+        together = np.where(whole, 2 * total + numbers, together)
+        # Where the user has not said otherwise, copies follow the first of them into its unit.
+        together = np.where(named, together, together[first[places]])
+    together = together[_donors(reference, rows)]
+    present = np.bincount(together) > 0
+    return Dependence(copies, common, units, (present.cumsum() - 1)[together], bool(named[0]))
+
+
+def _donors(reference: Reference, rows: Rows) -> Ints:
+    """Return the pooled row that filled each row's empty cells, or the row itself."""
+    labelled, holed = reference.rows, np.flatnonzero(rows.gaps)
+    donors = len(labelled) + rows.donors
+    duplicates, places = reference.distinct.find(rows.hashes[holed])
+    donors[holed[duplicates]] = labelled.donors[reference.distinct.first[places]]
+    return np.append(labelled.donors, donors)
