@@ -9,6 +9,7 @@ parts:
       - file: guides/count-a-class
       - file: guides/trust
       - file: guides/audit
+      - file: guides/known-conditions
       - file: guides/own-scorer
       - file: guides/over-time
       - file: guides/large-data
@@ -19,6 +20,7 @@ parts:
       - file: methods/pat-odin
       - file: methods/adaptive
       - file: methods/audit
+      - file: methods/covariates
       - file: methods/imbalance
   - caption: Reproductions
     chapters:
