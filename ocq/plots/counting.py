@@ -25,6 +25,9 @@ _LARGEST_DOT = 45
 def plot_diagnosis(diagnosis: Diagnosis, *, ax: Axes | None = None) -> Axes:
     """Plot the estimate against the threshold. A trustworthy curve falls, then runs flat.
 
+    Judge the shaded part. Where the learnt score's curve still falls there, and the steady score's
+    falls with it, negatives overlap the positives. Where that one stays above, positives drifted.
+
     Parameters
     ----------
     diagnosis : Diagnosis
@@ -46,25 +49,39 @@ def plot_diagnosis(diagnosis: Diagnosis, *, ax: Axes | None = None) -> Axes:
     """
     if not isinstance(diagnosis, Diagnosis):
         raise TypeError("diagnosis must be the result of ocq.diagnose.")
+    result = diagnosis.result
+    if isinstance(result, pd.DataFrame):
+        raise ValueError("This diagnosis has a curve for each group. Diagnose one group's rows.")
     ax = axes_for(ax)
-    curve, result = 100 * diagnosis.curve, diagnosis.result
-    blue, orange = colours(2)
+    curve, judged = 100 * diagnosis.curve, 100 * diagnosis.curve.query("judged")["q"]
+    blue, orange, green = colours(3)
     level = f"{100 * result.conf_level:g}%"
+    ax.plot(curve["q"], curve["estimate"], "o-", color=blue, markersize=3, label="learnt score")
     band = {"color": blue, "alpha": 0.2, "linewidth": 0, "label": f"its {level} limits"}
-    ax.plot(curve["q"], curve["estimate"], "o-", color=blue, markersize=3, label="at one threshold")
     ax.fill_between(curve["q"], curve["conf_low"], curve["conf_high"], **band)
+    ax.plot(curve["q"], curve["steady"], "^-", color=green, markersize=4, label="steady score")
+    ax.axvspan(judged.min(), judged.max(), color="0.93", zorder=0, label="the part to judge")
     ax.axhline(100 * result.estimate, color=orange, label="ocq's estimate")
     ax.axhline(100 * result.conf_low, color=orange, linestyle=":", label=f"its {level} interval")
     ax.axhline(100 * result.conf_high, color=orange, linestyle=":")
-    verdict = "levels off" if diagnosis.levels_off else "does not level off: overlap or drift"
     ax.set(
         xlabel="Threshold (% of positives cut off)",
         ylabel=_SHARE,
         ylim=(-2, 102),
-        title=f"The estimate {verdict}",
+        title=_verdict(diagnosis),
     )
-    ax.legend(frameon=False, ncols=2)
+    ax.legend(frameon=False, ncols=3, loc="upper center", bbox_to_anchor=(0.5, -0.16))
     return ax
+
+
+def _verdict(diagnosis: Diagnosis) -> str:
+    if diagnosis.drifted:
+        return "The positives seem to have drifted"
+    if diagnosis.levels_off:
+        return "The estimate levels off"
+    if diagnosis.result.conf_low == 0 and diagnosis.result.count < 2:
+        return "Hardly any row resembles the positives"
+    return "The estimate does not level off: overlap or drift"
 
 
 def plot_share(

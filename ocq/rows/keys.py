@@ -18,6 +18,7 @@ RESULT_COLUMNS: tuple[str, ...] = (
     "conf_high",
     "count",
     "levels_off",
+    "drifted",
     "empty_cells",
 )
 RESULT_COLUMNS += ("unjudged",)

@@ -1,15 +1,15 @@
 """How far an estimate can be trusted."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from ocq.blocks import evenly_spaced
 from ocq.checks import check_conf_level
-from ocq.methods.adaptive.method import TWO_CAUSES, adaptive_method
-from ocq.methods.counts import count
+from ocq.methods.adaptive.drift import JUDGED_PART, SEE_DIAGNOSE
+from ocq.methods.adaptive.method import adaptive_method
+from ocq.methods.counts import count, cuts_at
 from ocq.methods.estimates import single_estimate
 from ocq.methods.limits import one_cut_limits
 from ocq.results import Estimate, report, sizes_line
@@ -20,10 +20,14 @@ from ocq.scoring.sample import read_samples
 from ocq.scoring.scores import Scores
 from ocq.types import Floats, Scorer, Seed, Table
 from ocq.verbs.arguments import Columns, as_reference, keyed
+from ocq.verbs.column_changes import column_changes, moved_columns
 from ocq.verbs.quantify import shares_table
 
 _QUANTILES = np.r_[0, 0.01, 0.025, np.arange(1, 19) / 20]
-_MOST_COMPARED = 50_000
+_SHOWN = [0.05, 0.25, 0.5, 0.7]
+# One column accounts for the drift if it holds this much of all the evidence of change.
+_MOST_OF_IT = 0.5
+_LEVEL = "The estimate levels off. Negatives that look exactly like positives would not show."
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -33,62 +37,86 @@ class Diagnosis:
     Attributes
     ----------
     result : Estimate or DataFrame
-        What `quantify` gives for the same rows. With `by`, the two tables below also have rows for
+        What `quantify` gives for the same rows. With `by`, the tables below also have rows for
         each group, and start with its keys.
     levels_off : bool
         Whether the estimate stops falling as the threshold rises, in every group.
+    drifted : bool
+        Whether the estimate takes the positives to have drifted, in any group.
     curve : DataFrame
         For each `q`, the share of positives left below the `threshold`: the `estimate` from that
-        threshold alone, with its own limits.
+        threshold alone, with its own limits. `steady` is the same estimate from a score that
+        overlooks most drift. `judged` marks the thresholds at which to compare the two.
     columns : DataFrame
         The columns that most separate the tables, first. `separation` runs from 0 to 1: it is the
         Kolmogorov-Smirnov distance or, for categories, the total variation. `direction` says
         whether the sample lies higher or lower there.
+
+        `negatives` and `moved` say how far the sample's likely negatives and likely positives lie
+        from the labelled positives, in standard deviations of those (for categories, in total
+        variation). `spread` is the likely positives' standard deviation over the labelled ones'.
+        `evidence` is a chi-square, on two degrees of freedom, for any change in the positives.
+    moved : DataFrame
+        The rows of `columns` in which the positives have changed beyond chance, the clearest first.
     """
 
     result: Estimate[float] | pd.DataFrame
     levels_off: bool
+    drifted: bool
     curve: pd.DataFrame
     columns: pd.DataFrame
+    moved: pd.DataFrame
+    notes: tuple[str, ...]
 
     def to_frame(self) -> pd.DataFrame:
         """Return the curve."""
         return self.curve.copy()
 
     def __repr__(self) -> str:
-        verdict = (
-            "The estimate levels off. Negatives that look exactly like positives would not show."
-            if self.levels_off
-            else f"The estimate does not level off. {TWO_CAUSES} The curve cannot tell which: ask "
-            "whether the columns above were measured in the same way for both tables."
-        )
         lines = (
-            self._sample_lines()
+            self._sample_lines(self.result)
             if isinstance(self.result, Estimate)
             else self._group_lines(self.result)
         )
-        return report("Diagnosis of a one-class estimate", lines, (verdict,))
+        return report("Diagnosis of a one-class estimate", lines, self.notes)
 
     def _group_lines(self, table: pd.DataFrame) -> list[str]:
-        first = self.columns["column"].to_numpy()[:: len(self.columns) // len(table)]
-        table = table.drop(columns="count").assign(differs_most_in=first)
+        width = len(self.columns) // len(table)
+        moved = self.moved["column"].groupby(self.moved.index // width).first()
+        table = table.drop(columns="count").assign(
+            differs_most_in=self.columns["column"].to_numpy()[::width],
+            positives_moved_in=moved.astype(object).reindex(table.index, fill_value="none"),
+        )
         return [table.to_string(index=False, float_format="{:.3f}".format, max_rows=30)]
 
-    def _sample_lines(self) -> list[str]:
-        result = self.result
-        shown = self.curve.set_index("q")["estimate"].loc[[0.05, 0.25, 0.5, 0.75]]
+    def _sample_lines(self, result: Estimate[float]) -> list[str]:
+        shown = self.curve.set_index("q").loc[_SHOWN]
+        negatives = self.columns.dropna(subset="negatives")
+        negatives = negatives.sort_values("negatives", key=abs, ascending=False, kind="stable")
         return [
             sizes_line(result.n, result.n_positives),
             f"estimated share:  {result.estimate:.3f} "
             f"({result.conf_low:.3f} to {result.conf_high:.3f})",
-            "positives cut off: " + "".join(f"{q:7.0%}" for q in shown.index),
-            "estimate there:    " + "".join(f"{share:7.3f}" for share in shown),
-            "columns that most separate the sample from the positives:",
-            *(
-                f"  {row.separation:.2f}  {row.column} ({row.direction})"
-                for row in self.columns.head(3).itertuples()
-            ),
+            "positives cut off:      " + "".join(f"{q:7.0%}" for q in shown.index),
+            "share, by learnt score: " + "".join(f"{share:7.3f}" for share in shown["estimate"]),
+            "share, by steady score: " + "".join(f"{share:7.3f}" for share in shown["steady"]),
+            *_listing("columns that set the negatives off", negatives, "negatives"),
+            *_listing("columns in which the positives seem to have moved", self.moved, "moved"),
         ]
+
+
+def _listing(title: str, columns: pd.DataFrame, distance: str) -> list[str]:
+    if columns.empty:
+        return [f"{title}:  none"]
+    lines = [f"{title}:"]
+    for row in columns.head(3).to_dict("records"):
+        change = f"{row[distance]:+.2f} standard deviations"
+        if row["direction"] == "other categories":
+            change = f"{row[distance]:.0%} of rows in other categories"
+        elif distance == "moved" and np.isfinite(row["spread"]):
+            change += f", {row['spread']:.2f} times the spread"
+        lines.append(f"  {row['column']}:  {change}")
+    return lines + [f"  and {len(columns) - 3} more"] * (distance == "moved" and len(columns) > 3)
 
 
 def diagnose(
@@ -106,8 +134,9 @@ def diagnose(
     """Show how the estimate moves with the threshold, and where the two tables differ.
 
     Once a threshold is above all the negatives, raising it no longer changes the estimate. A curve
-    that keeps falling means either overlap, which makes every method read high, or positives that
-    have drifted from the labelled ones, which makes them read low.
+    that keeps falling means either overlap, or positives that have drifted from the labelled ones.
+    A second curve, from a score that overlooks most drift, helps to tell which: under overlap it
+    falls with the first, and under drift it stays above it.
 
     Parameters
     ----------
@@ -142,57 +171,56 @@ def diagnose(
     >>> diagnosis.levels_off, diagnosis.columns["column"].tolist()[0]
     (False, 2)
     """
-    conf_level, method, keys = (
-        check_conf_level(conf_level),
-        adaptive_method(drift=drift),
-        key_specs(by),
-    )
+    conf_level, keys = check_conf_level(conf_level), key_specs(by)
+    method = adaptive_method(drift=drift)
     fitted = as_reference(reference, [*keys, weights], columns, scorer, rng)
 
     (rows,) = read_samples([fitted], sample, keys, method.cuts, weights)
-    scores = method.score(fitted, rows)
-    shares = method.estimate(count(rows, scores, method.cuts(scores.labelled)))
+    # The curves and columns may show drift even where the estimate is told to assume none.
+    scores = adaptive_method().score(fitted, rows)
+    unchecked = replace(scores, checks={})
+    shares = method.estimate(
+        count(rows, scores if drift else unchecked, method.cuts(scores.labelled))
+    )
+    steady = scores.checks.get("near", unchecked)
+    changes = keyed(rows.keys, column_changes(fitted, rows, scores))
+    moved = moved_columns(changes, len(fitted.columns))
+    levels_off = bool(shares.flags["levels_off"].all())
+    drifted = bool(np.any(shares.flags.get("drifted", False)))
     return Diagnosis(
         result=shares_table(method, rows, shares, conf_level)
         if keys
         else single_estimate(method, shares, conf_level, population=False),
-        levels_off=bool(shares.flags["levels_off"].all()),
-        curve=keyed(rows.keys, _curve(rows, scores, (1 - conf_level) / 2)),
-        columns=keyed(rows.keys, _separations(fitted, rows)),
+        levels_off=levels_off,
+        drifted=drifted,
+        curve=keyed(rows.keys, _curves(rows, unchecked, steady, (1 - conf_level) / 2)),
+        columns=changes,
+        moved=moved,
+        notes=(_LEVEL,) * levels_off
+        + tuple(note.removesuffix(SEE_DIAGNOSE) for note in shares.notes)
+        + _suggestion(moved) * drifted,
     )
 
 
-def _curve(rows: Rows, scores: Scores, tail: float) -> pd.DataFrame:
-    cuts = np.sort(scores.labelled)[(_QUANTILES * len(scores.labelled)).astype(int)]
-    counts, groups = count(rows, scores, cuts), len(rows.sizes)
-    figures = np.clip([one_cut_limits(counts, cut, tail) for cut in range(len(cuts))], 0, 1)
+def _curves(rows: Rows, learnt: Scores, steady: Scores, tail: float) -> pd.DataFrame:
+    def figures(scores: Scores) -> Floats:
+        counts = count(rows, scores, cuts_at(scores.labelled, _QUANTILES))
+        by_cut = [one_cut_limits(counts, cut, tail) for cut in range(len(_QUANTILES))]
+        return np.clip(by_cut, 0, 1).transpose(2, 0, 1).reshape(-1, 3)
+
+    cuts, groups = cuts_at(learnt.labelled, _QUANTILES), len(rows.sizes)
     curve = pd.DataFrame({"q": np.tile(_QUANTILES, groups), "threshold": np.tile(cuts, groups)})
-    curve[["estimate", "conf_low", "conf_high"]] = figures.transpose(2, 0, 1).reshape(-1, 3)
-    return curve
+    curve[["estimate", "conf_low", "conf_high"]] = figures(learnt)
+    return curve.assign(steady=figures(steady)[:, 0], judged=curve["q"].between(*JUDGED_PART))
 
 
-def _separations(reference: Reference, rows: Rows) -> pd.DataFrame:
-    """Return, group by group, how far each column lies from the positives', the farthest first."""
-    known, table = evenly_spaced(reference.rows.cells, _MOST_COMPARED), []
-    for members in pd.Series(rows.groups).groupby(rows.groups).indices.values():
-        seen = rows.cells[evenly_spaced(members, _MOST_COMPARED)]
-        columns = zip(reference.columns, reference.schema.indicators, known.T, seen.T, strict=True)
-        found = [(label, *_difference(x, y, kinds)) for label, kinds, x, y in columns]
-        table += sorted(found, key=lambda column: -column[1])
-    return pd.DataFrame(table, columns=["column", "separation", "direction"])
-
-
-def _difference(known: Floats, seen: Floats, indicators: tuple[int, ...]) -> tuple[float, str]:
-    from scipy.stats import ks_2samp
-
-    if indicators:
-        # Taken one by one, rare categories would differ by chance alone.
-        pooled = [np.take(indicators, x.astype(int)) for x in (known, seen)]
-        shares = [np.bincount(x, minlength=len(indicators)) / len(x) for x in pooled]
-        return float(np.abs(shares[0] - shares[1]).sum() / 2), "other categories"
-    # One side at a time, because the two-sided p-value, which is not needed, takes far longer.
-    higher, lower = (
-        ks_2samp(known, seen, side, method="asymp").statistic for side in ("greater", "less")
+def _suggestion(moved: pd.DataFrame) -> tuple[str, ...]:
+    """Name the column for `given=`, if one accounts for most of the drift."""
+    evidence = moved.groupby("column", sort=False)["evidence"].sum()
+    if evidence.empty or evidence.max() <= _MOST_OF_IT * evidence.sum():
+        return ()
+    name = evidence.index.tolist()[evidence.argmax()]
+    return (
+        f"Most of the change is in {name!r}. If that is a condition under which the rows were "
+        f"measured, rather than a trait of theirs, try ocq.fit(positives, given={name!r}).",
     )
-    direction = "higher" if higher > lower else "lower" if lower else "the same"
-    return float(max(higher, lower)), direction

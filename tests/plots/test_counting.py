@@ -47,8 +47,10 @@ def test_too_many_keys_are_refused():
 
 def test_the_diagnosis_plot_draws_the_curve(mixture):
     diagnosis = ocq.diagnose(*mixture(0.5))
-    curve = ocq.plot_diagnosis(diagnosis).lines[0].get_xydata()
-    assert np.allclose(curve, 100 * diagnosis.curve[["q", "estimate"]])
+    ax = ocq.plot_diagnosis(diagnosis)
+    for line, name in zip(ax.lines, ["estimate", "steady"], strict=False):
+        assert np.allclose(line.get_xydata(), 100 * diagnosis.curve[["q", name]])
+    assert np.allclose(ax.patches[0].get_bbox().intervalx, [25, 70])
 
 
 def test_the_method_pictures_show_the_methods_own_figures():

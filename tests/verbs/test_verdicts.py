@@ -71,7 +71,7 @@ def test_diagnose_ranks_columns_by_their_distance(frames):
 
 @pytest.mark.parametrize(("share", "shift"), [(0.3, 0.6), (0, 0.4)], ids=["overlap", "drift"])
 def test_overlap_and_drift_look_alike_and_both_are_named(share, shift, mixture):
-    diagnosis = ocq.diagnose(*mixture(share, m=1000, n=1000, shift=shift))
+    diagnosis = ocq.diagnose(*mixture(share, m=1000, n=1000, shift=shift), drift=False)
     assert not diagnosis.levels_off
     printed = " ".join(repr(diagnosis).split())
     assert "overlap the positives, and every method reads high" in printed

@@ -19,7 +19,8 @@ from ocq.types import Floats
 
 # Positions in CHECK_CUTS, named by the percentage of labelled positives that they cut off.
 _AT = {round(100 * cut): at for at, cut in enumerate(CHECK_CUTS)}
-_JUDGED = slice(_AT[25], None)  # few negatives get this far
+JUDGED_PART = (0.25, 0.7)  # few negatives get this far
+_JUDGED = slice(CHECK_CUTS.index(JUDGED_PART[0]), CHECK_CUTS.index(JUDGED_PART[1]) + 1)
 
 # The broad score steadies the gain, but alone it would take negatives on all sides for drift.
 _BROAD_PART = 0.15
@@ -42,10 +43,11 @@ _WIDENING = 10  # the upper limit rises this many times as fast as the evidence
 # For every five drifted positives that are won back, one may have moved too far.
 _TOO_FAR = 0.2
 
+SEE_DIAGNOSE = " See ocq.diagnose."
 NARROWING = (
     "To narrow it, name the condition that changed with ocq.fit(given=), check some rows by eye "
     "with ocq.audit_rows, or pass drift=False if the labelled positives are a random draw of the "
-    "sample's. ocq.diagnose shows more."
+    f"sample's.{SEE_DIAGNOSE}"
 )
 _DRIFTED = (
     "The positives seem to have drifted from the labelled ones, so the estimate counts rows that "
@@ -53,11 +55,11 @@ _DRIFTED = (
     f"The interval covers both readings. {NARROWING}"
 )
 _OVERLAPPING = (
-    "Some rows differ only a little from the labelled positives. The estimate counts them as "
-    "negatives that overlap the positives, but they may be positives that have drifted. The "
-    f"interval allows for both readings. {NARROWING}"
+    "The estimate does not level off, because some rows differ only a little from the labelled "
+    "positives. It counts them as negatives that overlap the positives, but they may be positives "
+    f"that have drifted. The interval allows for both readings. {NARROWING}"
 )
-NONE_FOUND = (
+_NONE_FOUND = (
     "Hardly any row resembles the labelled positives. Either there are none, or they have changed "
     "beyond recognition, for instance by a change of units. No interval allows for that, so look "
     "at some rows."
@@ -88,7 +90,7 @@ def allow_for_drift(shares: Shares) -> Shares:
     remarks = {
         _DRIFTED.format(otherwise=otherwise): drifted,
         _OVERLAPPING: doubtful & ~drifted,
-        NONE_FOUND: none_found & ~doubtful,
+        _NONE_FOUND: none_found & ~doubtful,
     }
     room = np.minimum(_room(evidence, 0.025), (1 + _TOO_FAR) * evidence.between)
     return replace(

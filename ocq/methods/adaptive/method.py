@@ -9,7 +9,7 @@ from scipy.special import ndtr, ndtri
 
 from ocq.blocks import in_blocks
 from ocq.checks import check_flag
-from ocq.methods.adaptive.drift import allow_for_drift
+from ocq.methods.adaptive.drift import SEE_DIAGNOSE, allow_for_drift
 from ocq.methods.adaptive.fading import build_chain, posterior
 from ocq.methods.counts import Counts, bins_from_passing
 from ocq.methods.estimates import estimate_from_scores
@@ -42,13 +42,10 @@ _ALLOWING_DRIFT = (
     "The limits assume that the sample's positives still resemble the labelled ones more than its "
     "clear negatives, and the lower one also that negatives thin out among the highest scores."
 )
-TWO_CAUSES = (
-    "Either negatives overlap the positives, and every method reads high, or the positives have "
-    "drifted from the labelled ones, and it reads low."
-)
 _NOT_LEVEL = (
-    "The estimate did not level off as the threshold rose, so the lower limit is wide. "
-    f"{TWO_CAUSES} See ocq.diagnose."
+    "The estimate did not level off as the threshold rose, so the lower limit is wide. Either "
+    "negatives overlap the positives, and every method reads high, or the positives have drifted "
+    f"from the labelled ones, and it reads low.{SEE_DIAGNOSE}"
 )
 
 

@@ -1,0 +1,124 @@
+"""In which columns a sample differs from the labelled positives, and which of its rows do."""
+
+import numpy as np
+import pandas as pd
+from scipy.special import chdtri
+
+from ocq.blocks import evenly_spaced
+from ocq.rows.record import Rows
+from ocq.scoring.reference import Reference
+from ocq.scoring.scores import Scores
+from ocq.types import Flags, Floats
+
+_MOST_COMPARED = 50_000
+# Cut at this quantile, likely positives pass both steady scores, and likely negatives neither.
+_LIKELY = 0.05
+_FEWEST_ROWS = 5
+_FALSE_ALARMS = 0.01  # the chance of calling any column moved, when none has
+_LEAST_CHANGE = 0.1  # in standard deviations; huge tables would show smaller ones
+
+
+def column_changes(reference: Reference, rows: Rows, scores: Scores) -> pd.DataFrame:
+    """Return the table of columns that `Diagnosis` describes, group after group."""
+    m, steady = len(scores.labelled), [scores.checks.get(x, scores) for x in ("near", "broad")]
+    passes = [np.r_[x.labelled, x.sample] >= np.quantile(x.labelled, _LIKELY) for x in steady]
+    likely, unlikely = passes[0] & passes[1], ~passes[0] & ~passes[1]
+    compared = evenly_spaced(np.arange(m), _MOST_COMPARED)
+    effects = np.broadcast_to(scores.sample_effect, len(rows.sizes))
+
+    table = []
+    for group, every in pd.Series(rows.groups).groupby(rows.groups).indices.items():
+        members = evenly_spaced(every, _MOST_COMPARED)
+        flags = likely[compared], likely[m + members], unlikely[m + members]
+        found = [
+            (
+                label,
+                *_separation(known, seen, len(names)),
+                *_changes(known, seen, len(names), *flags),
+            )
+            for label, names, known, seen in zip(
+                reference.columns,
+                reference.schema.categories,
+                reference.rows.cells[compared].T,
+                rows.cells[members].T,
+                strict=True,
+            )
+        ]
+        effect = max(scores.labelled_effect, effects[group])
+        table += [(*row[:-1], row[-1] / effect) for row in sorted(found, key=lambda row: -row[1])]
+    names = ["column", "separation", "direction", "negatives", "moved", "spread", "evidence"]
+    return pd.DataFrame(table, columns=names)
+
+
+def moved_columns(columns: pd.DataFrame, width: int) -> pd.DataFrame:
+    """Return the rows of that table in which the positives have clearly changed, the most first."""
+    size = np.maximum(columns["moved"].abs(), (columns["spread"] - 1).abs().fillna(0))
+    clear = (columns["evidence"] > chdtri(2, _FALSE_ALARMS / width)) & (size > _LEAST_CHANGE)
+    return columns[clear].sort_values("evidence", ascending=False, kind="stable")
+
+
+def _separation(known: Floats, seen: Floats, categories: int) -> tuple[float, str]:
+    from scipy.stats import ks_2samp
+
+    if categories:
+        return _variation(known, seen, categories), "other categories"
+    # One side at a time, because the two-sided p-value, which is not needed, takes far longer.
+    higher, lower = (
+        ks_2samp(known, seen, side, method="asymp").statistic for side in ("greater", "less")
+    )
+    direction = "higher" if higher > lower else "lower" if lower else "the same"
+    return float(max(higher, lower)), direction
+
+
+def _changes(
+    known: Floats, seen: Floats, categories: int, kept: Flags, likely: Flags, unlikely: Flags
+) -> tuple[float, float, float, float]:
+    """Return the negatives' distance, then the positives' shift, spread and evidence of change.
+
+    The likely positives are compared with labelled rows that passed the same cuts, so that the
+    cutting is not taken for a change.
+    """
+    before, after, others = known[kept], seen[likely], seen[unlikely]
+    deviation = known.std() or seen.std() or 1.0
+
+    def distance(rows: Floats, start: Floats) -> float:
+        if len(rows) < _FEWEST_ROWS:
+            return np.nan
+        if categories:
+            return _variation(start, rows, categories)
+        return float((rows.mean() - start.mean()) / deviation)
+
+    negatives, moved = distance(others, known), distance(after, before)
+    if np.isnan(moved):
+        return negatives, np.nan, np.nan, 0.0
+    if categories:
+        return negatives, moved, np.nan, _category_evidence(before, after, categories)
+    spread = after.std() / before.std() if before.std() else np.nan
+    return negatives, moved, float(spread), _rank_evidence(before, after)
+
+
+def _tally(codes: Floats, categories: int) -> Floats:
+    return np.bincount(codes.astype(int), minlength=categories + 1).astype(float)
+
+
+def _variation(first: Floats, second: Floats, categories: int) -> float:
+    shares = [_tally(codes, categories) / len(codes) for codes in (first, second)]
+    return float(np.abs(shares[0] - shares[1]).sum() / 2)
+
+
+def _category_evidence(before: Floats, after: Floats, categories: int) -> float:
+    """Return the chi-square on two degrees of freedom that has the p-value of Pearson's test."""
+    from scipy.stats import chi2_contingency
+
+    counts = np.array([_tally(before, categories), _tally(after, categories)])
+    p_value = chi2_contingency(counts[:, counts.any(axis=0)]).pvalue
+    return float(-2 * np.log(max(p_value, 1e-300)))
+
+
+def _rank_evidence(before: Floats, after: Floats) -> float:
+    """Return a chi-square for a change in centre or spread, from the ranks and their squares."""
+    ranks = pd.Series(np.r_[before, after]).rank(pct=True).to_numpy()
+    terms = np.column_stack([ranks, (ranks - 0.5) ** 2])
+    gap = terms[len(before) :].mean(axis=0) - terms[: len(before)].mean(axis=0)
+    covariance = np.cov(terms.T) * (1 / len(before) + 1 / len(after))
+    return float(gap @ np.linalg.pinv(covariance, rcond=1e-9) @ gap)
