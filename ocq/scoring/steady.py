@@ -1,9 +1,10 @@
-"""Two scores that hardly notice drift, because they are trained against clear negatives only.
+"""Scores that hardly notice drift, because they learn nothing from the sample's doubtful rows.
 
-The learnt score finds every difference between the tables, the positives' own included. These two
-contrast the labelled positives with the sample rows that both the learnt and the fixed score place
-far out. "near" compares the nearest rows of each kind, and ranks negatives about as well as the
-learnt score does. "broad" compares two normal laws, and keeps even much changed positives.
+The learnt score finds every difference between the tables, the positives' own included. "near" asks
+only how close the nearest labelled rows are. "broad" compares a normal law for the labelled rows
+with one for the clear negatives: the sample rows that the learnt and the fixed score both place far
+out. Much drifted positives can be among those, so "refitted" is the broad score again, without the
+clear negatives that it did not itself reject.
 """
 
 from dataclasses import dataclass, replace
@@ -20,18 +21,19 @@ from ocq.scoring.reference import Reference
 from ocq.scoring.scores import Scores
 from ocq.types import Flags, Floats, Ints
 
+STEADY = ("near", "broad")
+
 # A clear negative scores below all but these shares of the labelled positives.
-_CLEAR_ON_LEARNT = 0.005
+_CLEAR = 0.005
 _CLEAR_ON_FIXED = 0.25
 
 _MOST_FOR_AXES = 600
 _MOST_FOR_LAWS = 1_000
-_MOST_NEIGHBOURS = 256  # of each kind
+_MOST_NEIGHBOURS = 256
 _REACH = 8  # the kernel's scale is the distance to this neighbour
 _FARTHEST = 5  # standard deviations, so that a wild cell does not set the axes
-# With few clear negatives, their law is this much wider than the rows', around the positives.
-_VAGUE = 3.0
-_BACKGROUND = 1e-11  # with none near, the positives' density alone ranks the rows
+# With few negatives, their law lies around the positives, with this many times the variance.
+_VAGUE = 8.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,8 +58,16 @@ class _Kind:
     points: Floats
     folds: Ints
 
-    def thinned(self, most: int) -> "_Kind":
-        return _Kind(evenly_spaced(self.points, most), evenly_spaced(self.folds, most))
+    def take(self, rows: Flags | Ints) -> "_Kind":
+        return _Kind(self.points[rows], self.folds[rows])
+
+    def held_out(self, forms: Floats) -> Floats:
+        """Return each row's value of its own fold's quadratic form."""
+        values = np.empty(len(self.folds))
+        for fold, form in enumerate(forms):
+            own = self.folds == fold
+            values[own] = _quadratic(form, self.points[own])
+        return values
 
 
 def with_steady_scores(reference: Reference, rows: Rows, fixed: Scores, learnt: Scores) -> Scores:
@@ -74,40 +84,38 @@ def with_steady_scores(reference: Reference, rows: Rows, fixed: Scores, learnt: 
 
     # Picking rows by their fixed score makes the order of the tables irrelevant.
     order = np.concatenate([fixed.labelled, fixed.sample]).argsort(kind="stable")
-    clear = _below(learnt, _CLEAR_ON_LEARNT) & _below(fixed, _CLEAR_ON_FIXED)
+    clear = _below(learnt.sample, learnt.labelled, _CLEAR)
+    clear &= _below(fixed.sample, fixed.labelled, _CLEAR_ON_FIXED)
     known, others = (
         evenly_spaced(order[chosen], _MOST_FOR_LAWS)
         for chosen in (order < m, np.concatenate([np.zeros(m, bool), clear])[order])
     )
     known_rows, pooled_rows = read(known), read(evenly_spaced(order, _MOST_FOR_AXES))
     axes = _learn_axes(known_rows, pooled_rows)
-    kinds = _Kind(axes(known_rows), folds[known]), _Kind(axes(read(others)), folds[others])
+    positives = _Kind(axes(known_rows), folds[known])
+    negatives = _Kind(axes(read(others)), folds[others])
     pooled, every_fold = axes(pooled_rows), np.arange(folds.max() + 1)
-    terms, marks = _neighbours(kinds, pooled, every_fold)
-    forms = _quadratic_forms(kinds, pooled, every_fold)
+    terms, marks = _neighbours(positives, pooled, every_fold)
+    forms = _broad_forms(positives, negatives, pooled.var(axis=0).mean() + 1e-6, every_fold)
 
     def score_block(fold: int, places: Ints) -> Floats:
         points = axes(read(places))
-        extended = _with_ones(points)
-        broad = np.einsum("ij,ij->i", extended @ forms[fold], extended)
-        return np.column_stack([nearness(lifted(points), terms) @ marks[fold], broad])
+        near = np.log(nearness(lifted(points), terms) @ marks[fold] + np.float32(1e-36))
+        return np.column_stack([near, *(_quadratic(form[fold], points) for form in forms)])
 
-    parts = np.empty((len(folds), 3), np.float32)
+    scores = np.empty((3, len(folds)), np.float32)
     for fold in every_fold:
         own = np.flatnonzero(folds == fold)
-        parts[own] = in_blocks(partial(score_block, fold), own, terms.shape[1])
-    positive, negative = parts[:, :2].T + np.float32(1e-36)
-    near = np.log(positive) - np.log(negative + _BACKGROUND * np.median(positive[:m]))
-
+        scores[:, own] = in_blocks(partial(score_block, fold), own, terms.shape[1]).T
     checks = {
-        name: replace(learnt, labelled=scores[:m], sample=scores[m:])
-        for name, scores in {"near": near, "broad": parts[:, 2].copy()}.items()
+        name: replace(learnt, labelled=both[:m], sample=both[m:])
+        for name, both in zip((*STEADY, "refitted"), scores, strict=True)
     }
     return replace(learnt, checks=checks | {"learnt": learnt, "fixed": fixed})
 
 
-def _below(scores: Scores, share: float) -> Flags:
-    return scores.sample < np.sort(scores.labelled)[int(share * len(scores.labelled))]
+def _below(scores: Floats, labelled: Floats, share: float) -> Flags:
+    return scores < np.sort(labelled)[int(share * len(labelled))]
 
 
 def _learn_axes(known: Floats, pooled: Floats) -> _Axes:
@@ -119,31 +127,43 @@ def _learn_axes(known: Floats, pooled: Floats) -> _Axes:
     return replace(axes, directions=whitened_axes((standard - standard.mean(axis=0)).T))
 
 
-def _neighbours(kinds: tuple[_Kind, _Kind], pooled: Floats, folds: Ints) -> tuple[Floats, Floats]:
-    """Return the terms for `nearness` and, for each fold, which other rows are of each kind."""
+def _neighbours(positives: _Kind, pooled: Floats, folds: Ints) -> tuple[Floats, Floats]:
+    """Return the terms for `nearness` and, for each fold, a 1 for the rows of the other folds."""
     unit = neighbourhood(lifted(evenly_spaced(pooled, _MOST_NEIGHBOURS)), _REACH)
-    positives, negatives = (kind.thinned(_MOST_NEIGHBOURS) for kind in kinds)
-    terms = neighbour_terms(lifted(np.vstack([positives.points, negatives.points])), unit)
-    of_kind = np.repeat(np.eye(2), [len(positives.folds), len(negatives.folds)], axis=0)
-    elsewhere = np.concatenate([positives.folds, negatives.folds]) != folds[:, None]
-    return terms, (elsewhere[..., None] * of_kind).astype(np.float32)
+    own = positives.take(evenly_spaced(np.arange(len(positives.folds)), _MOST_NEIGHBOURS))
+    elsewhere = own.folds != folds[:, None]
+    return neighbour_terms(lifted(own.points), unit), elsewhere.astype(np.float32)
 
 
-def _quadratic_forms(kinds: tuple[_Kind, _Kind], pooled: Floats, folds: Ints) -> Floats:
+def _broad_forms(
+    positives: _Kind, negatives: _Kind, variance: float, folds: Ints
+) -> tuple[Floats, Floats]:
     """Return each fold's form for the squared distance from the negatives, less the positives'.
 
-    With a 1 appended to each row, the inverse of the rows' mean cross-product is the form for 1
-    plus the squared Mahalanobis distance. A fold trains on the total less its own part.
+    First comes the broad score's, and then the refitted one's.
     """
-    width, variance = pooled.shape[1], pooled.var(axis=0).mean() + 1e-6
-    inverses = []
-    for kind, wider in zip(kinds, (1, _VAGUE), strict=True):
-        training = _with_ones(kind.points).astype(float)
-        parts = np.array([(part := training[kind.folds == fold]).T @ part for fold in folds])
-        prior = width / 2 * np.diag(np.append(np.full(width, wider * variance), 1))
-        products = parts.sum(axis=0) - parts + prior
-        inverses.append(np.linalg.inv(products / products[:, -1:, -1:]))
-    return (inverses[1] - inverses[0]).astype(np.float32)
+    inside = _distance_forms(positives, variance, folds)
+    broad = _distance_forms(negatives, _VAGUE * variance, folds) - inside
+    rejected = _below(negatives.held_out(broad), positives.held_out(broad), _CLEAR)
+    return broad, _distance_forms(negatives.take(rejected), _VAGUE * variance, folds) - inside
+
+
+def _distance_forms(kind: _Kind, prior_variance: float, folds: Ints) -> Floats:
+    """Return, for each fold, the form for 1 + the squared Mahalanobis distance from other folds.
+
+    With a 1 appended to each row, that is the inverse of the rows' mean cross-product. Half a row
+    for each coordinate comes from a round law about the origin.
+    """
+    width, training = kind.points.shape[1], _with_ones(kind.points).astype(float)
+    parts = np.array([(part := training[kind.folds == fold]).T @ part for fold in folds])
+    prior = width / 2 * np.diag(np.append(np.full(width, prior_variance), 1))
+    products = parts.sum(axis=0) - parts + prior
+    return np.linalg.inv(products / products[:, -1:, -1:]).astype(np.float32)
+
+
+def _quadratic(form: Floats, points: Floats) -> Floats:
+    extended = _with_ones(points)
+    return np.einsum("ij,ij->i", extended @ form, extended)
 
 
 def _with_ones(points: Floats) -> Floats:

@@ -8,6 +8,7 @@ from ocq.blocks import evenly_spaced
 from ocq.rows.record import Rows
 from ocq.scoring.reference import Reference
 from ocq.scoring.scores import Scores
+from ocq.scoring.steady import STEADY
 from ocq.types import Flags, Floats
 
 _MOST_COMPARED = 50_000
@@ -20,7 +21,7 @@ _LEAST_CHANGE = 0.1  # in standard deviations; huge tables would show smaller on
 
 def column_changes(reference: Reference, rows: Rows, scores: Scores) -> pd.DataFrame:
     """Return the table of columns that `Diagnosis` describes, group after group."""
-    m, steady = len(scores.labelled), [scores.checks.get(x, scores) for x in ("near", "broad")]
+    m, steady = len(scores.labelled), [scores.checks.get(x, scores) for x in STEADY]
     passes = [np.r_[x.labelled, x.sample] >= np.quantile(x.labelled, _LIKELY) for x in steady]
     likely, unlikely = passes[0] & passes[1], ~passes[0] & ~passes[1]
     compared = evenly_spaced(np.arange(m), _MOST_COMPARED)
@@ -31,14 +32,10 @@ def column_changes(reference: Reference, rows: Rows, scores: Scores) -> pd.DataF
         members = evenly_spaced(every, _MOST_COMPARED)
         flags = likely[compared], likely[m + members], unlikely[m + members]
         found = [
-            (
-                label,
-                *_separation(known, seen, len(names)),
-                *_changes(known, seen, len(names), *flags),
-            )
-            for label, names, known, seen in zip(
+            (label, *_compare(known, seen, indicators, flags))
+            for label, indicators, known, seen in zip(
                 reference.columns,
-                reference.schema.categories,
+                reference.schema.indicators,
                 reference.rows.cells[compared].T,
                 rows.cells[members].T,
                 strict=True,
@@ -55,6 +52,16 @@ def moved_columns(columns: pd.DataFrame, width: int) -> pd.DataFrame:
     size = np.maximum(columns["moved"].abs(), (columns["spread"] - 1).abs().fillna(0))
     clear = (columns["evidence"] > chdtri(2, _FALSE_ALARMS / width)) & (size > _LEAST_CHANGE)
     return columns[clear].sort_values("evidence", ascending=False, kind="stable")
+
+
+def _compare(
+    known: Floats, seen: Floats, indicators: tuple[int, ...], flags: tuple[Flags, Flags, Flags]
+) -> tuple[float, str, float, float, float, float]:
+    if indicators:
+        # Taken one by one, rare categories would differ by chance alone.
+        known, seen = (np.take(indicators, codes.astype(int)) for codes in (known, seen))
+    categories = len(indicators)
+    return *_separation(known, seen, categories), *_changes(known, seen, categories, *flags)
 
 
 def _separation(known: Floats, seen: Floats, categories: int) -> tuple[float, str]:
@@ -98,7 +105,7 @@ def _changes(
 
 
 def _tally(codes: Floats, categories: int) -> Floats:
-    return np.bincount(codes.astype(int), minlength=categories + 1).astype(float)
+    return np.bincount(codes.astype(int), minlength=categories).astype(float)
 
 
 def _variation(first: Floats, second: Floats, categories: int) -> float:

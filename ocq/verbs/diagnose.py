@@ -18,6 +18,7 @@ from ocq.rows.record import Rows
 from ocq.scoring.reference import Reference
 from ocq.scoring.sample import read_samples
 from ocq.scoring.scores import Scores
+from ocq.scoring.steady import STEADY
 from ocq.types import Floats, Scorer, Seed, Table
 from ocq.verbs.arguments import Columns, as_reference, keyed
 from ocq.verbs.column_changes import column_changes, moved_columns
@@ -45,8 +46,8 @@ class Diagnosis:
         Whether the estimate takes the positives to have drifted, in any group.
     curve : DataFrame
         For each `q`, the share of positives left below the `threshold`: the `estimate` from that
-        threshold alone, with its own limits. `steady` is the same estimate from a score that
-        overlooks most drift. `judged` marks the thresholds at which to compare the two.
+        threshold alone, with its own limits. `steady` is the same estimate from scores that
+        overlook most drift: the lower of two. `judged` marks where to compare the curves.
     columns : DataFrame
         The columns that most separate the tables, first. `separation` runs from 0 to 1: it is the
         Kolmogorov-Smirnov distance or, for categories, the total variation. `direction` says
@@ -182,7 +183,7 @@ def diagnose(
     shares = method.estimate(
         count(rows, scores if drift else unchecked, method.cuts(scores.labelled))
     )
-    steady = scores.checks.get("near", unchecked)
+    steady = [scores.checks.get(name, unchecked) for name in STEADY]
     changes = keyed(rows.keys, column_changes(fitted, rows, scores))
     moved = moved_columns(changes, len(fitted.columns))
     levels_off = bool(shares.flags["levels_off"].all())
@@ -202,7 +203,7 @@ def diagnose(
     )
 
 
-def _curves(rows: Rows, learnt: Scores, steady: Scores, tail: float) -> pd.DataFrame:
+def _curves(rows: Rows, learnt: Scores, steady: list[Scores], tail: float) -> pd.DataFrame:
     def figures(scores: Scores) -> Floats:
         counts = count(rows, scores, cuts_at(scores.labelled, _QUANTILES))
         by_cut = [one_cut_limits(counts, cut, tail) for cut in range(len(_QUANTILES))]
@@ -211,7 +212,8 @@ def _curves(rows: Rows, learnt: Scores, steady: Scores, tail: float) -> pd.DataF
     cuts, groups = cuts_at(learnt.labelled, _QUANTILES), len(rows.sizes)
     curve = pd.DataFrame({"q": np.tile(_QUANTILES, groups), "threshold": np.tile(cuts, groups)})
     curve[["estimate", "conf_low", "conf_high"]] = figures(learnt)
-    return curve.assign(steady=figures(steady)[:, 0], judged=curve["q"].between(*JUDGED_PART))
+    lowest = np.min([figures(scores)[:, 0] for scores in steady], axis=0)
+    return curve.assign(steady=lowest, judged=curve["q"].between(*JUDGED_PART))
 
 
 def _suggestion(moved: pd.DataFrame) -> tuple[str, ...]:

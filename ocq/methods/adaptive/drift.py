@@ -1,11 +1,12 @@
 """The reading that allows for drift, and how far to prefer it.
 
 Sample rows that differ a little from the labelled positives are either overlapping negatives or
-drifted positives. Overlapping negatives lie on the way to the clear ones, so the steady scores rank
-them as low as the learnt score does. Drifted positives lie in other directions, so the steady
-scores win them back. That gain is the evidence of drift.
+drifted positives. Overlapping negatives lie on the way to the clear ones: the steady scores reject
+them about as well as the learnt score does, and they fill the valley between the two classes.
+Drifted positives lie in other directions: the steady scores win them back, and the valley is empty.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
 
@@ -22,26 +23,35 @@ _AT = {round(100 * cut): at for at, cut in enumerate(CHECK_CUTS)}
 JUDGED_PART = (0.25, 0.7)  # few negatives get this far
 _JUDGED = slice(CHECK_CUTS.index(JUDGED_PART[0]), CHECK_CUTS.index(JUDGED_PART[1]) + 1)
 
-# The broad score steadies the gain, but alone it would take negatives on all sides for drift.
-_BROAD_PART = 0.15
-# Of the negatives that the near score only just rejects, about this many more slip past it.
-_SLIPPING = 0.04
-# No score is perfect, so even in huge tables a gain of a few percent of the share is noise.
+_USUAL_TAIL = 0.025
+# No score is perfect, so even in huge tables 2% of the share counts as noise.
 _LEAST_NOISE = 0.02
 
-# Gains, in units of noise. Without drift they have a standard deviation of about a half.
-_SUSPECTED = 0.5  # the upper limit starts to rise
-_WEIGHED = (0.6, 1.5)  # the estimate moves over to the drift reading
-_PLAIN = (1.5, 2.5)  # drift explains the falling curve, so the lower limit stops allowing for it
-_APART = 1.5  # a group this far short of the whole sample's gain is judged on its own
-_GAIN_DEVIATION = 0.5
+# The evidence of drift, in units of noise, is what the steady scores win back, less this part of
+# the rows in the valley, less a bar. The bar falls as more rows lie beyond the valley, since an
+# empty valley then says more. These three were fitted on real and simulated tasks of both kinds.
+_VALLEY = 0.33
+_BAR = 4.5
+_BAR_FALL = 6.5
 
-# Overlapping negatives fade: at most about this many pass the 10% cut for each one that fell
-# between the 1% and 10% cuts. A greater fall may be drift, in the very direction of the negatives.
-_FADING = 0.25
-_WIDENING = 10  # the upper limit rises this many times as fast as the evidence
-# For every five drifted positives that are won back, one may have moved too far.
-_TOO_FAR = 0.2
+_WEIGHED = (-0.75, 0.75)  # over this evidence, the estimate moves to the drift reading
+_SUSPECTED = -1.5  # from here, the upper limit rises
+_PLAIN = (1.0, 3.0)  # drift explains the falling curve, so the lower limit stops allowing for it
+_APART = 3.0  # a group that wins back this much less than the whole sample is judged on its own
+_NOTABLE = 1.5  # readings closer than this are not worth telling apart
+
+# Negatives pass the drift reading's low cut too. Believe at most this many times the rise that the
+# 10% cut shows.
+_MOST_BELIEVED = 3
+# For each drifted positive that is won back, this many may have moved too far for that.
+_TOO_FAR = 0.3
+
+# Drift straight towards the negatives looks like overlap, so any fall of the learnt curve beyond
+# the 10% cut raises the upper limit: but for this part of the fall just before, which even distinct
+# negatives leave behind, and for a little noise.
+_FADING = 0.15
+_CHANCE_FALL = 0.5
+_WIDENING = 4  # the upper limit rises this many times as fast as the evidence, or the fall
 
 SEE_DIAGNOSE = " See ocq.diagnose."
 NARROWING = (
@@ -67,64 +77,87 @@ _NONE_FOUND = (
 
 
 @dataclass(frozen=True, eq=False)
-class _Evidence:
-    """For each group, what speaks for drift."""
+class _Signs:
+    """For each group, what speaks for drift. All but the first are shares of its rows."""
 
+    evidence: Floats
     noise: Floats  # the standard error of a share
-    gain: Floats  # in units of noise
-    fall: Floats  # of the learnt curve, beyond what fading negatives explain; in the same units
-    weight: Floats  # of the drift reading, from 0 to 1
-    between: Floats  # how far that reading lies above the other
+    steady: Floats  # the steady scores' reading at the 25% cut
+    won_back: Floats
+    fall: Floats  # of the learnt curve, beyond what fading negatives explain
+    between: Floats  # how far the drift reading lies above the other
 
 
-def allow_for_drift(shares: Shares) -> Shares:
-    """Return the shares with drift allowed for, given those that assume none."""
-    counts = shares.counts
-    evidence = _weigh(counts, shares.estimate)
-    estimate = bounded(counts, shares.estimate + evidence.weight * evidence.between)
-    drifted = (evidence.weight > 0.5) & (evidence.between > 0)
+def allow_for_drift(counts: Counts, without_drift: Callable[[Counts], Shares]) -> Shares:
+    """Return the shares with drift allowed for, given the estimator that assumes none."""
+    shares = without_drift(counts)
+    signs = _signs(counts, shares.estimate)
+    weight = _ramp(signs.evidence, _WEIGHED)
+    if len(counts.n) > 1 and not counts.separate:
+        # A small group cannot show drift by itself, and follows the whole sample unless it objects.
+        together = _one_group(counts)
+        whole = _signs(together, without_drift(together).estimate)
+        expected = whole.won_back * signs.steady / (whole.steady + 1e-12)
+        follows = signs.won_back > expected - _APART * signs.noise
+        shown = (whole.between > _NOTABLE * whole.noise) * _ramp(whole.evidence, _WEIGHED)
+        weight, notable = np.maximum(weight, shown * follows), (shown * follows > 0.5)
+    else:
+        notable = np.zeros(len(counts.n), bool)
+
+    added = weight * signs.between
+    estimate = bounded(counts, shares.estimate + added)
+    notable |= added > _NOTABLE * signs.noise
+    drifted = notable & (weight > 0.5)
+    doubtful = ~drifted & (notable | ~shares.flags["levels_off"])
     none_found = estimate * counts.n < np.minimum(2, 0.05 * counts.n)
-    doubtful = ~shares.flags["levels_off"] | (evidence.weight * evidence.between > evidence.noise)
-
     otherwise = f"{shares.estimate[0]:.3f}" if len(estimate) == 1 else "lower"
     remarks = {
         _DRIFTED.format(otherwise=otherwise): drifted,
-        _OVERLAPPING: doubtful & ~drifted,
-        _NONE_FOUND: none_found & ~doubtful,
+        _OVERLAPPING: doubtful,
+        _NONE_FOUND: none_found,
     }
-    room = np.minimum(_room(evidence, 0.025), (1 + _TOO_FAR) * evidence.between)
+    room = np.minimum(_room(signs, weight, _USUAL_TAIL), (1 + _TOO_FAR) * signs.between)
     return replace(
         shares,
         estimate=estimate,
-        margins=partial(_margins, shares.margins, counts, evidence),
+        margins=partial(_margins, shares.margins, counts, signs, weight),
         flags={"levels_off": ~(doubtful | drifted | none_found), "drifted": drifted},
         notes=tuple(remark for remark, groups in remarks.items() if groups.any()),
-        overlap=shares.overlap * (1 - _ramp(evidence.gain, _PLAIN)) + estimate - shares.estimate,
-        drift=(shares.estimate + room - estimate).clip(min=0),
+        overlap=shares.overlap * (1 - _ramp(signs.evidence, _PLAIN)) + added,
+        drift=(room - added).clip(min=0),
     )
 
 
-def _weigh(counts: Counts, without: Floats) -> _Evidence:
-    learnt, fixed, near, broad = (
-        _curve(counts.checks[name]) for name in ("learnt", "fixed", "near", "broad")
+def _signs(counts: Counts, without: Floats) -> _Signs:
+    learnt, fixed, near, broad, refitted = (
+        _curve(counts.checks[name]) for name in ("learnt", "fixed", "near", "broad", "refitted")
     )
-    gain = (near + _BROAD_PART * (broad - near) - learnt)[:, _JUDGED].mean(axis=1)
-    gain -= _SLIPPING * (near[:, _AT[1]] - near[:, _AT[10]]).clip(min=0)
-    share, rows = near[:, _AT[25]].clip(max=1), counts.n / counts.sample_effect
-    noise = _noise(counts, share, rows)
+    # Each steady score is blind to some negatives, so only what both keep is won back.
+    steady = np.minimum(near, broad)
+    gain = (np.minimum(near, refitted) - learnt)[:, _JUDGED].mean(axis=1)
+    won_back = steady[:, _AT[25]] - without + gain
+    noise = _noise(counts, broad[:, _AT[10]].clip(max=1))
+    at_valley = broad[:, _AT[3]]
+    valley, beyond = broad[:, _AT[0]] - at_valley, 1 - at_valley.clip(max=1)
+    evidence = (won_back - _VALLEY * valley) / noise - _BAR + _BAR_FALL * beyond
 
-    # A small group cannot show drift by itself, and so follows the whole sample unless it objects.
-    whole_gain, whole_share = (np.average(x, weights=counts.n) for x in (gain, share))
-    whole_rows = counts.n.sum() ** 2 / (counts.n * counts.sample_effect).sum()
-    whole = whole_gain / _noise(counts, whole_share, whole_rows)
-    follows = gain > whole_gain * share / (whole_share + 1e-12) - _APART * noise
-    weight = _ramp(np.maximum(gain / noise, whole * follows), _WEIGHED)
+    rise = np.minimum(steady, fixed)[:, _AT[10]] - without
+    between = np.minimum(at_valley.clip(max=1) - without, _MOST_BELIEVED * rise).clip(min=0)
+    fall = learnt[:, _AT[10]] - without - _FADING * (learnt[:, _AT[3]] - learnt[:, _AT[10]])
+    return _Signs(evidence, noise, steady[:, _AT[25]], won_back, fall, between)
 
-    # So low a cut lets in negatives too, so believe at most twice what a higher cut shows.
-    shown = np.minimum(near, fixed)[:, _AT[10]]
-    reading = np.minimum(broad[:, _AT[3]].clip(max=1), 2 * shown - without)
-    fall = learnt[:, _AT[10]] - without - _FADING * (learnt[:, _AT[1]] - learnt[:, _AT[10]])
-    return _Evidence(noise, gain / noise, fall / noise, weight, (reading - without).clip(min=0))
+
+def _one_group(counts: Counts) -> Counts:
+    n = counts.n.sum(keepdims=True)
+    return replace(
+        counts,
+        n=n,
+        passed=counts.passed.sum(axis=0, keepdims=True),
+        known=counts.known.sum(keepdims=True),
+        sample_effect=counts.n @ counts.sample_effect / n,
+        unjudged=0.0,
+        checks={name: _one_group(check) for name, check in counts.checks.items()},
+    )
 
 
 def _curve(counts: Counts) -> Floats:
@@ -132,7 +165,8 @@ def _curve(counts: Counts) -> Floats:
     return counts.passed / counts.n[:, None] * (counts.m + 1) / counts.kept
 
 
-def _noise(counts: Counts, share: Floats, rows: Floats) -> Floats:
+def _noise(counts: Counts, share: Floats) -> Floats:
+    rows = counts.n / counts.sample_effect
     of_labelled = counts.labelled_effect / counts.m + _LEAST_NOISE**2
     return np.sqrt((share + 1 / rows) / rows + share**2 * of_labelled)
 
@@ -141,20 +175,20 @@ def _ramp(values: Floats, ends: tuple[float, float]) -> Floats:
     return np.interp(values, ends, (0, 1))
 
 
-def _room(evidence: _Evidence, tail: Tail) -> Floats:
-    """Return how far the upper limit may rise. A stricter limit needs less evidence to do so."""
-    bar = _SUSPECTED + _GAIN_DEVIATION * (ndtri(tail) - ndtri(0.025))
-    signs = np.maximum(evidence.gain, evidence.fall)
-    return np.maximum(_WIDENING * evidence.noise * (signs - bar).clip(min=0), evidence.weight)
+def _room(signs: _Signs, weight: Floats, tail: Tail) -> Floats:
+    """Return how far the upper limit may rise. A stricter limit needs fewer signs to do so."""
+    stricter = (ndtri(_USUAL_TAIL) - ndtri(tail)) / 2
+    surplus = np.maximum(signs.evidence - _SUSPECTED, signs.fall / signs.noise - _CHANCE_FALL)
+    return np.maximum(_WIDENING * signs.noise * (surplus + stricter), weight)
 
 
 def _margins(
-    without: Margins, counts: Counts, evidence: _Evidence, tail: Tail
+    without: Margins, counts: Counts, signs: _Signs, weight: Floats, tail: Tail
 ) -> tuple[Floats, Floats, Floats]:
     centre, low, high = without(tail)
     ceiling = most_positives(counts.checks["broad"], _AT[3], tail) / counts.n
-    ceiling += _TOO_FAR * evidence.between
-    high = high + np.minimum(ceiling - high, _room(evidence, tail)).clip(min=0)
-    by_chance = centre + ndtri(tail) / 2 * _noise(counts, centre, counts.n / counts.sample_effect)
-    low = low + _ramp(evidence.gain, _PLAIN) * (by_chance - low).clip(min=0)
-    return centre + evidence.weight * evidence.between, low, high
+    ceiling += _TOO_FAR * signs.between
+    high = high + np.minimum(ceiling - high, _room(signs, weight, tail)).clip(min=0)
+    by_chance = centre + ndtri(tail) / 2 * _noise(counts, centre)
+    low = low + _ramp(signs.evidence, _PLAIN) * (by_chance - low).clip(min=0)
+    return centre + weight * signs.between, low, high

@@ -98,8 +98,7 @@ def adaptive_method(*, drift: bool = True) -> Method:
 
 
 def _estimate(counts: Counts) -> Shares:
-    shares = _without_drift(counts)
-    return allow_for_drift(shares) if counts.checks else shares
+    return allow_for_drift(counts, _without_drift) if counts.checks else _without_drift(counts)
 
 
 def _cuts(labelled: Floats) -> Floats:
