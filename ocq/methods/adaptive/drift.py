@@ -37,8 +37,9 @@ _BAR_FALL = 6.5
 _WEIGHED = (-0.75, 0.75)  # over this evidence, the estimate moves to the drift reading
 _SUSPECTED = -1.5  # from here, the upper limit rises
 _PLAIN = (1.0, 3.0)  # drift explains the falling curve, so the lower limit stops allowing for it
-_APART = 3.0  # a group that wins back this much less than the whole sample is judged on its own
+_APART = 1.5  # a group that gains this much less than the whole sample is judged on its own
 _NOTABLE = 1.5  # readings closer than this are not worth telling apart
+_WIDE = 3.0  # an upper limit raised this far needs explaining
 
 # Negatives pass the drift reading's low cut too. Believe at most this many times the rise that the
 # 10% cut shows.
@@ -83,7 +84,7 @@ class _Signs:
     evidence: Floats
     noise: Floats  # the standard error of a share
     steady: Floats  # the steady scores' reading at the 25% cut
-    won_back: Floats
+    gain: Floats  # of their curve over the learnt one
     fall: Floats  # of the learnt curve, beyond what fading negatives explain
     between: Floats  # how far the drift reading lies above the other
 
@@ -97,8 +98,8 @@ def allow_for_drift(counts: Counts, without_drift: Callable[[Counts], Shares]) -
         # A small group cannot show drift by itself, and follows the whole sample unless it objects.
         together = _one_group(counts)
         whole = _signs(together, without_drift(together).estimate)
-        expected = whole.won_back * signs.steady / (whole.steady + 1e-12)
-        follows = signs.won_back > expected - _APART * signs.noise
+        expected = whole.gain * signs.steady / (whole.steady + 1e-12)
+        follows = signs.gain > expected - _APART * signs.noise
         shown = (whole.between > _NOTABLE * whole.noise) * _ramp(whole.evidence, _WEIGHED)
         weight, notable = np.maximum(weight, shown * follows), (shown * follows > 0.5)
     else:
@@ -108,7 +109,8 @@ def allow_for_drift(counts: Counts, without_drift: Callable[[Counts], Shares]) -
     estimate = bounded(counts, shares.estimate + added)
     notable |= added > _NOTABLE * signs.noise
     drifted = notable & (weight > 0.5)
-    doubtful = ~drifted & (notable | ~shares.flags["levels_off"])
+    room = np.minimum(_room(signs, weight, _USUAL_TAIL), (1 + _TOO_FAR) * signs.between)
+    doubtful = ~drifted & (notable | (room > _WIDE * signs.noise) | ~shares.flags["levels_off"])
     none_found = estimate * counts.n < np.minimum(2, 0.05 * counts.n)
     otherwise = f"{shares.estimate[0]:.3f}" if len(estimate) == 1 else "lower"
     remarks = {
@@ -116,7 +118,6 @@ def allow_for_drift(counts: Counts, without_drift: Callable[[Counts], Shares]) -
         _OVERLAPPING: doubtful,
         _NONE_FOUND: none_found,
     }
-    room = np.minimum(_room(signs, weight, _USUAL_TAIL), (1 + _TOO_FAR) * signs.between)
     return replace(
         shares,
         estimate=estimate,
@@ -144,7 +145,7 @@ def _signs(counts: Counts, without: Floats) -> _Signs:
     rise = np.minimum(steady, fixed)[:, _AT[10]] - without
     between = np.minimum(at_valley.clip(max=1) - without, _MOST_BELIEVED * rise).clip(min=0)
     fall = learnt[:, _AT[10]] - without - _FADING * (learnt[:, _AT[3]] - learnt[:, _AT[10]])
-    return _Signs(evidence, noise, steady[:, _AT[25]], won_back, fall, between)
+    return _Signs(evidence, noise, steady[:, _AT[25]], gain, fall, between)
 
 
 def _one_group(counts: Counts) -> Counts:
