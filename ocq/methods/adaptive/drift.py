@@ -16,7 +16,7 @@ from scipy.special import ndtri
 from ocq.methods.counts import CHECK_CUTS, Counts
 from ocq.methods.limits import Tail, most_positives
 from ocq.methods.shares import Margins, Shares, bounded
-from ocq.types import Floats
+from ocq.types import Flags, Floats
 
 # Positions in CHECK_CUTS, named by the percentage of labelled positives that they cut off.
 _AT = {round(100 * cut): at for at, cut in enumerate(CHECK_CUTS)}
@@ -79,37 +79,42 @@ _NONE_FOUND = (
 
 @dataclass(frozen=True, eq=False)
 class _Signs:
-    """For each group, what speaks for drift. All but the first are shares of its rows."""
+    """For each group, what speaks for drift, and what follows if it is so."""
 
-    evidence: Floats
+    evidence: Floats  # in units of noise
+    weight: Floats  # of the drift reading, from 0 to 1
+    believed: Floats  # the part of `gap` that is not put down to negatives
+    # The rest are shares of the group's rows.
+    gap: Floats  # from the reading without drift up to the broad score's
     noise: Floats  # the standard error of a share
     steady: Floats  # the steady scores' reading at the 25% cut
     gain: Floats  # of their curve over the learnt one
     fall: Floats  # of the learnt curve, beyond what fading negatives explain
-    between: Floats  # how far the drift reading lies above the other
+
+    @property
+    def between(self) -> Floats:
+        """How far the drift reading lies above the other."""
+        return self.believed * self.gap
+
+    @property
+    def notable(self) -> Flags:
+        return self.weight * self.between > _NOTABLE * self.noise
 
 
 def allow_for_drift(counts: Counts, without_drift: Callable[[Counts], Shares]) -> Shares:
     """Return the shares with drift allowed for, given the estimator that assumes none."""
     shares = without_drift(counts)
     signs = _signs(counts, shares.estimate)
-    weight = _ramp(signs.evidence, _WEIGHED)
+    notable = signs.notable
     if len(counts.n) > 1 and not counts.separate:
-        # A small group cannot show drift by itself, and follows the whole sample unless it objects.
         together = _one_group(counts)
-        whole = _signs(together, without_drift(together).estimate)
-        expected = whole.gain * signs.steady / (whole.steady + 1e-12)
-        follows = signs.gain > expected - _APART * signs.noise
-        shown = (whole.between > _NOTABLE * whole.noise) * _ramp(whole.evidence, _WEIGHED)
-        weight, notable = np.maximum(weight, shown * follows), (shown * follows > 0.5)
-    else:
-        notable = np.zeros(len(counts.n), bool)
+        signs, follows = _following(signs, _signs(together, without_drift(together).estimate))
+        notable |= follows
 
-    added = weight * signs.between
+    added = signs.weight * signs.between
     estimate = bounded(counts, shares.estimate + added)
-    notable |= added > _NOTABLE * signs.noise
-    drifted = notable & (weight > 0.5)
-    room = np.minimum(_room(signs, weight, _USUAL_TAIL), (1 + _TOO_FAR) * signs.between)
+    drifted = notable & (signs.weight > 0.5)
+    room = np.minimum(_room(signs, _USUAL_TAIL), (1 + _TOO_FAR) * signs.between)
     doubtful = ~drifted & (notable | (room > _WIDE * signs.noise) | ~shares.flags["levels_off"])
     none_found = estimate * counts.n < np.minimum(2, 0.05 * counts.n)
     otherwise = f"{shares.estimate[0]:.3f}" if len(estimate) == 1 else "lower"
@@ -121,7 +126,7 @@ def allow_for_drift(counts: Counts, without_drift: Callable[[Counts], Shares]) -
     return replace(
         shares,
         estimate=estimate,
-        margins=partial(_margins, shares.margins, counts, signs, weight),
+        margins=partial(_margins, shares.margins, counts, signs),
         flags={"levels_off": ~(doubtful | drifted | none_found), "drifted": drifted},
         notes=tuple(remark for remark, groups in remarks.items() if groups.any()),
         overlap=shares.overlap * (1 - _ramp(signs.evidence, _PLAIN)) + added,
@@ -143,9 +148,26 @@ def _signs(counts: Counts, without: Floats) -> _Signs:
     evidence = (won_back - _VALLEY * valley) / noise - _BAR + _BAR_FALL * beyond
 
     rise = np.minimum(steady, fixed)[:, _AT[10]] - without
-    between = np.minimum(at_valley.clip(max=1) - without, _MOST_BELIEVED * rise).clip(min=0)
-    fall = learnt[:, _AT[10]] - without - _FADING * (learnt[:, _AT[3]] - learnt[:, _AT[10]])
-    return _Signs(evidence, noise, steady[:, _AT[25]], gain, fall, between)
+    gap = (at_valley.clip(max=1) - without).clip(min=0)
+    return _Signs(
+        evidence=evidence,
+        weight=_ramp(evidence, _WEIGHED),
+        believed=(_MOST_BELIEVED * rise / (gap + 1e-12)).clip(0, 1),
+        gap=gap,
+        noise=noise,
+        steady=steady[:, _AT[25]],
+        gain=gain,
+        fall=learnt[:, _AT[10]] - without - _FADING * (learnt[:, _AT[3]] - learnt[:, _AT[10]]),
+    )
+
+
+def _following(groups: _Signs, whole: _Signs) -> tuple[_Signs, Flags]:
+    """Let groups, which may be too small to show drift, follow the sample unless they object."""
+    expected = whole.gain * groups.steady / (whole.steady + 1e-12)
+    follows = whole.notable & (groups.gain > expected - _APART * groups.noise)
+    weight = np.maximum(groups.weight, whole.weight * follows)
+    believed = np.maximum(groups.believed, whole.believed * follows)
+    return replace(groups, weight=weight, believed=believed), follows
 
 
 def _one_group(counts: Counts) -> Counts:
@@ -176,20 +198,20 @@ def _ramp(values: Floats, ends: tuple[float, float]) -> Floats:
     return np.interp(values, ends, (0, 1))
 
 
-def _room(signs: _Signs, weight: Floats, tail: Tail) -> Floats:
+def _room(signs: _Signs, tail: Tail) -> Floats:
     """Return how far the upper limit may rise. A stricter limit needs fewer signs to do so."""
     stricter = (ndtri(_USUAL_TAIL) - ndtri(tail)) / 2
     surplus = np.maximum(signs.evidence - _SUSPECTED, signs.fall / signs.noise - _CHANCE_FALL)
-    return np.maximum(_WIDENING * signs.noise * (surplus + stricter), weight)
+    return np.maximum(_WIDENING * signs.noise * (surplus + stricter), signs.weight)
 
 
 def _margins(
-    without: Margins, counts: Counts, signs: _Signs, weight: Floats, tail: Tail
+    without: Margins, counts: Counts, signs: _Signs, tail: Tail
 ) -> tuple[Floats, Floats, Floats]:
     centre, low, high = without(tail)
     ceiling = most_positives(counts.checks["broad"], _AT[3], tail) / counts.n
     ceiling += _TOO_FAR * signs.between
-    high = high + np.minimum(ceiling - high, _room(signs, weight, tail)).clip(min=0)
+    high = high + np.minimum(ceiling - high, _room(signs, tail)).clip(min=0)
     by_chance = centre + ndtri(tail) / 2 * _noise(counts, centre)
     low = low + _ramp(signs.evidence, _PLAIN) * (by_chance - low).clip(min=0)
-    return centre + weight * signs.between, low, high
+    return centre + signs.weight * signs.between, low, high
