@@ -67,7 +67,10 @@ def plot_trend(
         if label not in allowed:
             raise ValueError(f"{name} must be one of {listed(allowed)}, not {label!r}.")
     along = reference.given.index(x)
-    names, values = conditions.schema.categories[along], conditions.measured.covariates[:, along]
+    names, values = (
+        conditions.covariates.categories[along],
+        conditions.measured.covariates[:, along],
+    )
     grid = (
         np.arange(len(names), dtype=float)
         if names
@@ -101,7 +104,7 @@ def _trend(conditions: Conditions, feature: int, along: int, grid: Floats) -> tu
     values = conditions.measured.cells[:, feature]
     usual = [
         np.bincount(column.astype(int)).argmax() if names else np.median(column)
-        for column, names in zip(covariates.T, conditions.schema.categories, strict=True)
+        for column, names in zip(covariates.T, conditions.covariates.categories, strict=True)
     ]
 
     def at(rows: Floats) -> tuple[Floats, Floats]:

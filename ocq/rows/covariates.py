@@ -1,6 +1,7 @@
 """Reading the columns that say under which conditions each row was measured."""
 
 from collections.abc import Hashable
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -16,6 +17,16 @@ from ocq.types import Flags, Floats
 
 MAX_COVARIATES = 10
 _REMEDY = "given= names it, so every table needs it. Add or rename it."
+
+
+@dataclass(frozen=True, eq=False)
+class Covariates:
+    """The positives' covariates."""
+
+    schema: Schema
+    categories: tuple[tuple[str, ...], ...]  # as the user spells them; none for numbers
+    usable: Flags  # the rows that have them all, and some feature
+    values: Floats  # of those rows
 
 
 def covariate_names(given: Any) -> list[Hashable]:
@@ -58,10 +69,8 @@ def refuse_misused(frame: pd.DataFrame, names: list[Hashable], unit: Hashable | 
             )
 
 
-def learn_covariates(
-    frame: pd.DataFrame, names: list[Hashable], usable: Flags
-) -> tuple[Schema, Floats, Flags]:
-    """Return the covariates' schema, their values, and the usable positives that have them all."""
+def learn_covariates(frame: pd.DataFrame, names: list[Hashable], usable: Flags) -> Covariates:
+    """Read the covariates of the `usable` positives that have them all."""
     columns = frame.iloc[:, find_columns(frame, names, "positives", frame.columns.tolist())]
     for label, column in columns.items():
         usable = usable & ~empty_cells(column)
@@ -75,7 +84,15 @@ def learn_covariates(
             f"Column {schema.labels[at]!r} in given does not vary among the positives, so they "
             "cannot show its effect. Label rows under other conditions too, or leave it out."
         )
-    return schema, values, usable
+    spellings = tuple(
+        tuple(map(str, column[usable].iloc[np.unique(codes, return_index=True)[1]]))
+        if categories
+        else ()
+        for (_, column), codes, categories in zip(
+            columns.items(), values.T, schema.categories, strict=True
+        )
+    )
+    return Covariates(schema, spellings, usable, values)
 
 
 def read_covariates(schema: Schema, frame: pd.DataFrame, name: str) -> Floats:

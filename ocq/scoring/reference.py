@@ -75,7 +75,7 @@ class Reference:
     @property
     def given(self) -> tuple[Hashable, ...]:
         """The names of the covariates."""
-        return self.conditions.schema.labels if self.conditions else ()
+        return self.conditions.covariates.schema.labels if self.conditions else ()
 
     @property
     def explained(self) -> pd.Series:
@@ -112,7 +112,7 @@ class Reference:
 def read_against(reference: Reference, table: Table, by: list[Any], weights: Any = None) -> Rows:
     """Read a sample's rows, with the trend over any covariates taken out of them."""
     conditions = reference.conditions
-    given = conditions.schema if conditions else None
+    given = conditions.covariates.schema if conditions else None
     rows = read_rows(reference.schema, table, by, reference.unit_column, weights, given)
     return adjusted(conditions, rows, reference.rows, reference.distinct) if conditions else rows
 

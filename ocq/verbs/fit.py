@@ -19,6 +19,7 @@ from ocq.scorers.mahalanobis import mahalanobis
 from ocq.scorers.probes import name_of, probe_rows, refuse_batch_dependence
 from ocq.scorers.standardise import TableScore
 from ocq.scoring.covariates.conditions import (
+    Conditions,
     adjusted_positives,
     learn_conditions,
     with_level_scores,
@@ -100,14 +101,13 @@ def fit(
     gaps = np.isnan(cells).sum(axis=1)
     # A labelled row without any feature says nothing of the class.
     usable = gaps < cells.shape[1]
-    covariates = None
-    if given:
-        covariate_schema, covariates, usable = learn_covariates(frame, given, usable)
+    covariates = learn_covariates(frame, given, usable) if given else None
+    usable, values = (covariates.usable, covariates.values) if covariates else (usable, None)
     refuse_too_few(usable.sum(), "positives")
     groups = frame[unit_column] if named else groups
     units = None if groups is None else _units(groups, positives, usable)
     cells = np.ascontiguousarray(cells[usable])
-    rows = measured = rows_of(cells, units=units, gaps=gaps[usable], covariates=covariates)
+    rows = measured = rows_of(cells, units=units, gaps=gaps[usable], covariates=values)
 
     distinct = distinct_rows(rows.hashes)
     _, places = distinct.find(rows.hashes)
@@ -116,18 +116,20 @@ def fit(
     donors = np.where(rows.gaps > 0, rows.donors[originals], rows.donors)
     rows = replace(rows, cells=rows.cells[originals], donors=donors)
     firsts, units = _repeats(schema, rows, places), rows.units
-    if groups is None:
-        units = likely_runs(rows.cells, schema.numeric)[firsts]
-    together = units if units.any() else firsts[donors]
-    seed = seed_of(rng)
-    folds = assign_folds(pd.factorize(together)[0], np.random.default_rng(seed))
+    seed, complete = seed_of(rng), rows
 
-    conditions = None
-    if given:
-        conditions = learn_conditions(
-            covariate_schema, schema, measured, folds, len(frame) - len(rows)
-        )
-        rows = adjusted_positives(conditions, schema, originals)
+    def in_folds(together: Ints) -> tuple[Ints, Conditions | None, Rows]:
+        folds = assign_folds(pd.factorize(together)[0], np.random.default_rng(seed))
+        if covariates is None:
+            return folds, None, complete
+        conditions = learn_conditions(covariates, schema, measured, folds)
+        return folds, conditions, adjusted_positives(conditions, schema, originals)
+
+    folds, conditions, rows = in_folds(firsts[donors] if groups is None else units)
+    # With the trend out, so that rows which are alike only in their conditions are not a run.
+    if groups is None and (units := likely_runs(rows.cells, schema.numeric)[firsts]).any():
+        folds, conditions, rows = in_folds(units)
+
     matrix = expand(schema, rows.cells)
     scores, model = cross_validate(scorer, matrix, folds)
     refuse_batch_dependence(model, np.vstack(probe_rows(matrix)), f"The scorer {name_of(scorer)}")

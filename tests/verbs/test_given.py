@@ -284,3 +284,18 @@ def test_a_sample_without_the_covariate_is_refused(reference, warm):
 def test_a_misused_covariate_is_refused(column, options, message):
     with pytest.raises((ValueError, TypeError), match=message):
         ocq.fit(weather(50).assign(z=column), **options)
+
+
+def test_a_table_sorted_by_its_covariate_is_not_taken_for_a_series_in_time():
+    positives = machines([6] * 80).sort_values("machine")
+    reference = ocq.fit(positives, given="machine")
+    assert reference.explained.min() > 0.8
+    assert holds(ocq.quantify(reference, machines([5] * 80, 0.5).sort_values("machine")), 0.5)
+
+
+def test_categories_are_shown_as_they_were_spelt():
+    positives = machines([30, 30]).replace({"m0": "Lathe $1$", "m1": "Mill"})
+    reference = ocq.fit(positives, given="machine")
+    assert "('Lathe $1$', 'Mill')" in repr(reference)
+    ticks = ocq.plot_trend(reference).get_xticklabels()
+    assert [tick.get_text() for tick in ticks] == [r"Lathe \$1\$", "Mill"]

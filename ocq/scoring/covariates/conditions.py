@@ -9,6 +9,7 @@ import pandas as pd
 from ocq.blocks import in_blocks
 from ocq.results import counted
 from ocq.rows import Schema
+from ocq.rows.covariates import Covariates
 from ocq.rows.duplicates import Distinct
 from ocq.rows.frames import listed
 from ocq.rows.reading import filled
@@ -29,14 +30,13 @@ _MOST_SHOWN = 4
 class Conditions:
     """The covariates, and the trends that the labelled rows follow over them."""
 
-    schema: Schema
+    covariates: Covariates
     basis: Basis
     smoother: Smoother
     measured: Rows  # the labelled rows, as they were read
     features: Trends
     scores: Trends  # what is left of the covariates in the fixed score
     shapes: Floats  # heights whose sign parts conditions that differ in shape, if any do
-    left_out: int  # labelled rows with an empty covariate
 
     def removed(self, trends: Trends, values: Floats, rows: Rows) -> Floats:
         """Take the trends out of a matrix that has a row for each of `rows`."""
@@ -79,10 +79,10 @@ def typical(rows: Rows, labelled: Floats, sample: Floats) -> Flags:
 
 
 def learn_conditions(
-    schema: Schema, features: Schema, rows: Rows, folds: Ints, left_out: int
+    covariates: Covariates, features: Schema, rows: Rows, folds: Ints
 ) -> Conditions:
     """Fit the trends of the numeric features, each fold's without that fold's rows."""
-    basis = learn_basis(rows.covariates, [bool(names) for names in schema.categories])
+    basis = learn_basis(rows.covariates, [bool(names) for names in covariates.categories])
     smoother = learn_smoother(basis.design(rows.covariates), folds, basis.prior_root())
     # A category or a yes-or-no column has no centre to move. The score's own trend allows for it.
     cells = rows.cells
@@ -90,7 +90,7 @@ def learn_conditions(
     numbers = np.flatnonzero(varied & features.numeric)
     trends = learn_trends(smoother, cells, numbers)
     none = replace(trends, columns=numbers[:0])
-    return Conditions(schema, basis, smoother, rows, trends, none, np.zeros(0), left_out)
+    return Conditions(covariates, basis, smoother, rows, trends, none, np.zeros(0))
 
 
 def adjusted_positives(conditions: Conditions, features: Schema, originals: Ints) -> Rows:
@@ -176,12 +176,14 @@ def explained(conditions: Conditions | None, features: Schema) -> pd.Series:
 
 def labelled_ranges(conditions: Conditions) -> str:
     """Say which conditions the labelled rows cover."""
-    schema, covariates = conditions.schema, conditions.measured.covariates
+    known = conditions.covariates
     return ", ".join(
         f"{label!r} ({listed(names, _MOST_SHOWN)})"
         if names
         else f"{label!r} ({values.min():.4g} to {values.max():.4g})"
-        for label, names, values in zip(schema.labels, schema.categories, covariates.T, strict=True)
+        for label, names, values in zip(
+            known.schema.labels, known.categories, known.values.T, strict=True
+        )
     )
 
 
@@ -189,10 +191,8 @@ def summary_lines(conditions: Conditions, features: Schema) -> list[str]:
     """Return what a reference prints about its covariates."""
     shares = explained(conditions, features).sort_values(ascending=False, kind="stable")
     lines = [f"given:  {labelled_ranges(conditions)}"]
-    if conditions.left_out:
-        lines.append(
-            f"left out:  {counted(conditions.left_out, 'row')} with empty covariates or features"
-        )
+    if left_out := (~conditions.covariates.usable).sum():
+        lines.append(f"left out:  {counted(left_out, 'row')} with empty covariates or features")
     lines.append("share of each column's variance that this explains:")
     shown = shares if len(shares) <= 3 * _MOST_SHOWN else shares.iloc[: 2 * _MOST_SHOWN]
     lines += [f" {share:4.0%}  {label}" for label, share in shown.items()]
