@@ -154,8 +154,8 @@ def fixed_scores(reference: Reference, rows: Rows) -> Scores:
         scores = conditions.level(scores, rows)
     duplicates, places = reference.distinct.find(rows.hashes)
     scores[duplicates] = reference.scores[reference.distinct.first[places]]
-    trend = conditions.effect(rows, reference.scores, scores) if conditions else 1.0
-    return Scores(reference.scores, scores, reference.effect, reference.effect, trend)
+    fixed = Scores(reference.scores, scores, reference.effect, reference.effect)
+    return conditions.with_effect(fixed, rows) if conditions else fixed
 
 
 def _scores_of(reference: Reference, complete: Floats) -> Floats:

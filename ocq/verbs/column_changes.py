@@ -1,11 +1,17 @@
 """In which columns a sample differs from the labelled positives, and which of its rows do."""
 
+from collections.abc import Hashable
+
 import numpy as np
 import pandas as pd
 from scipy.special import chdtri
 
 from ocq.blocks import evenly_spaced
 from ocq.rows.record import Rows
+from ocq.scoring.covariates.basis import learn_basis
+from ocq.scoring.covariates.smoother import learn_smoother
+from ocq.scoring.covariates.trends import learn_trends
+from ocq.scoring.folds import FOLDS
 from ocq.scoring.reference import Reference
 from ocq.scoring.scores import Scores
 from ocq.scoring.steady import STEADY
@@ -18,18 +24,23 @@ _FEWEST_ROWS = 5
 _FALSE_ALARMS = 0.01  # the chance of calling any column moved, when none has
 _LEAST_CHANGE = 0.1  # in standard deviations; huge tables would show smaller ones
 
+# A column accounts for the drift if it leaves at most this share of the evidence of change.
+_MOST_LEFT = 0.5
+_BY_CHANCE = 2  # the mean evidence in a column that has not changed
+_MOST_TRIED = 5
+_MOST_FITTED = 2_000
+
 
 def column_changes(reference: Reference, rows: Rows, scores: Scores) -> pd.DataFrame:
     """Return the table of columns that `Diagnosis` describes, group after group."""
-    m, steady = len(scores.labelled), [scores.checks.get(x, scores) for x in STEADY]
-    passes = [np.r_[x.labelled, x.sample] >= np.quantile(x.labelled, _LIKELY) for x in steady]
-    likely, unlikely = passes[0] & passes[1], ~passes[0] & ~passes[1]
+    m, (likely, unlikely) = len(scores.labelled), _likely(rows, scores)
     compared = evenly_spaced(np.arange(m), _MOST_COMPARED)
     effects = np.broadcast_to(scores.sample_effect, len(rows.sizes))
 
     table = []
     for group, every in pd.Series(rows.groups).groupby(rows.groups).indices.items():
-        members = evenly_spaced(every, _MOST_COMPARED)
+        judged = every[rows.judged[every]]
+        members = evenly_spaced(judged if len(judged) else every, _MOST_COMPARED)
         flags = likely[compared], likely[m + members], unlikely[m + members]
         found = [
             (label, *_compare(known, seen, indicators, flags))
@@ -52,6 +63,62 @@ def moved_columns(columns: pd.DataFrame, width: int) -> pd.DataFrame:
     size = np.maximum(columns["moved"].abs(), (columns["spread"] - 1).abs().fillna(0))
     clear = (columns["evidence"] > chdtri(2, _FALSE_ALARMS / width)) & (size > _LEAST_CHANGE)
     return columns[clear].sort_values("evidence", ascending=False, kind="stable")
+
+
+def likely_condition(
+    reference: Reference, rows: Rows, scores: Scores, moved: pd.DataFrame
+) -> Hashable | None:
+    """Return the moved column that accounts for most of the positives' change, if one does.
+
+    A condition drags other columns along, so its own share of the evidence may be small. What
+    counts is how little change is left in the others, once their trend over it is taken out.
+    """
+    m, likely = len(scores.labelled), _likely(rows, scores)[0]
+    before, after = (
+        cells[evenly_spaced(np.flatnonzero(flags), _MOST_FITTED)]
+        for cells, flags in ((reference.rows.cells, likely[:m]), (rows.cells, likely[m:]))
+    )
+    schema = reference.schema
+    changed = [reference.columns.index(label) for label in moved["column"].unique()]
+    if len(reference.columns) < 2 or min(len(before), len(after)) < FOLDS:
+        return None
+
+    def change(known: Floats, seen: Floats, columns: list[int]) -> float:
+        every = np.ones(len(known), bool), np.ones(len(seen), bool), np.zeros(len(seen), bool)
+        found = [
+            _compare(known[:, at], seen[:, at], schema.indicators[at], every) for at in columns
+        ]
+        return sum(max(0, row[-1] - _BY_CHANCE) for row in found)
+
+    left = {}
+    for at in changed[:_MOST_TRIED]:
+        if np.ptp(before[:, at]):
+            others = [other for other in changed if other != at]
+            left[at] = change(*_given(before, after, at, schema.numeric), others)
+    best = min(left, key=left.__getitem__, default=None)
+    if best is None or left[best] > _MOST_LEFT * change(before, after, changed):
+        return None
+    return reference.columns[best]
+
+
+def _given(before: Floats, after: Floats, column: int, numeric: Flags) -> tuple[Floats, Floats]:
+    """Return both tables without the trend that the first one has over a column."""
+    basis = learn_basis(before[:, [column]], [not numeric[column]])
+    known, seen = (
+        (cells, basis.design(cells[:, [column]]), np.arange(len(cells)) % FOLDS)
+        for cells in (before, after)
+    )
+    smoother = learn_smoother(*known[1:], basis.prior_root())
+    trends = learn_trends(smoother, before, np.flatnonzero(numeric))
+    return trends.removed(*known), trends.removed(*seen)
+
+
+def _likely(rows: Rows, scores: Scores) -> tuple[Flags, Flags]:
+    """Flag the pooled rows that are likely positives, and those that are likely negatives."""
+    steady = [scores.checks.get(name, scores) for name in STEADY]
+    passes = [np.r_[x.labelled, x.sample] >= np.quantile(x.labelled, _LIKELY) for x in steady]
+    judged = np.r_[np.ones(len(scores.labelled), bool), rows.judged]
+    return passes[0] & passes[1] & judged, ~passes[0] & ~passes[1] & judged
 
 
 def _compare(

@@ -21,13 +21,11 @@ from ocq.scoring.scores import Scores
 from ocq.scoring.steady import STEADY
 from ocq.types import Floats, Scorer, Seed, Table
 from ocq.verbs.arguments import Columns, as_reference, keyed
-from ocq.verbs.column_changes import column_changes, moved_columns
+from ocq.verbs.column_changes import column_changes, likely_condition, moved_columns
 from ocq.verbs.quantify import shares_table
 
 _QUANTILES = np.r_[0, 0.01, 0.025, np.arange(1, 19) / 20]
 _SHOWN = [0.05, 0.25, 0.5, 0.7]
-# One column accounts for the drift if it holds this much of all the evidence of change.
-_MOST_OF_IT = 0.5
 _LEVEL = "The estimate levels off. Negatives that look exactly like positives would not show."
 
 
@@ -199,7 +197,7 @@ def diagnose(
         moved=moved,
         notes=(_LEVEL,) * levels_off
         + tuple(note.removesuffix(SEE_DIAGNOSE) for note in shares.notes)
-        + _suggestion(moved) * drifted,
+        + (_suggestion(fitted, rows, scores, moved) if drifted else ()),
     )
 
 
@@ -216,13 +214,15 @@ def _curves(rows: Rows, learnt: Scores, steady: list[Scores], tail: float) -> pd
     return curve.assign(steady=lowest, judged=curve["q"].between(*JUDGED_PART))
 
 
-def _suggestion(moved: pd.DataFrame) -> tuple[str, ...]:
+def _suggestion(
+    reference: Reference, rows: Rows, scores: Scores, moved: pd.DataFrame
+) -> tuple[str, ...]:
     """Name the column for `given=`, if one accounts for most of the drift."""
-    evidence = moved.groupby("column", sort=False)["evidence"].sum()
-    if evidence.empty or evidence.max() <= _MOST_OF_IT * evidence.sum():
+    name = likely_condition(reference, rows, scores, moved)
+    if name is None:
         return ()
-    name = evidence.index.tolist()[evidence.argmax()]
+    given = [*reference.given, name] if reference.given else name
     return (
-        f"Most of the change is in {name!r}. If that is a condition under which the rows were "
-        f"measured, rather than a trait of theirs, try ocq.fit(positives, given={name!r}).",
+        f"Most of the change goes with {name!r}. If that is a condition under which the rows were "
+        f"measured, rather than a trait of theirs, try ocq.fit(positives, given={given!r}).",
     )

@@ -299,3 +299,21 @@ def test_categories_are_shown_as_they_were_spelt():
     assert "('Lathe $1$', 'Mill')" in repr(reference)
     ticks = ocq.plot_trend(reference).get_xticklabels()
     assert [tick.get_text() for tick in ticks] == [r"Lathe \$1\$", "Mill"]
+
+
+def test_diagnose_suggests_the_condition_that_drags_the_other_columns_along():
+    def rows(n, share, warmer, also=0.0):
+        rng = np.random.default_rng(n)
+        heat = rng.normal(warmer, size=n)
+        cells = rng.normal(heat[:, None], size=(n, 5))
+        cells[round(share * n) :, :2] += 7, -7
+        cells[:, 2:] += also
+        return pd.DataFrame(cells, columns=list("abcde")).assign(heat=heat)
+
+    def advice(sample):
+        diagnosis = ocq.diagnose(rows(600, 1, 0), sample)
+        assert diagnosis.drifted
+        return " ".join(diagnosis.notes)
+
+    assert "given='heat'" in advice(rows(600, 0.7, 1.2))
+    assert "Most of the change" not in advice(rows(600, 0.7, 0, also=[0.6, -0.6, 0.6]))

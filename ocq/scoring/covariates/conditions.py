@@ -18,6 +18,7 @@ from ocq.scoring.covariates.basis import Basis, learn_basis
 from ocq.scoring.covariates.shapes import shape_contrast
 from ocq.scoring.covariates.smoother import Smoother, learn_smoother, leverages, spread_out
 from ocq.scoring.covariates.trends import Trends, learn_trends
+from ocq.scoring.scores import Scores
 from ocq.types import Flags, Floats, Ints
 
 # Where the trend's own variance is this many times the rows', it says too little to judge them by.
@@ -54,13 +55,13 @@ class Conditions:
         """Return fixed scores that mean the same under all conditions."""
         return self.removed(self.scores, scores[:, None], rows)[:, 0]
 
-    def effect(self, rows: Rows, labelled: Floats, sample: Floats) -> Floats:
-        """Return each group's design effect of the trend's error, given both tables' scores.
+    def with_effect(self, scores: Scores, rows: Rows) -> Scores:
+        """Return the scores with each group's design effect of the trend's error.
 
         Rows under the same conditions lean on the same few labelled rows, and err together. Their
         correlation is the mean covariance of two rows' trends, less the 1 / m of any two rows.
         """
-        chosen = np.flatnonzero(typical(rows, labelled, sample))
+        chosen = np.flatnonzero(typical(rows, scores))
         covariance, groups = self.features.covariances[-1:], rows.groups[chosen]
         design, weights = self.basis.design(rows.covariates[chosen]), rows.weights[chosen]
         total = partial(np.bincount, groups, minlength=len(rows.sizes))
@@ -70,12 +71,14 @@ class Conditions:
         pairs = total(weights) ** 2 - total(weights**2)
         between = np.einsum("gi,gi->g", sums @ covariance[0], sums) - own
         mean = np.divide(between, pairs, out=np.zeros(len(pairs)), where=pairs > 1e-9)
-        return 1 + np.maximum(total(weights) - 1, 0) * (mean - 1 / len(self.measured)).clip(0, 1)
+        shared = ((mean - 1 / len(self.measured)) * scores.labelled_effect).clip(0, 1)
+        added = np.maximum(total(weights) - 1, 0) * shared
+        return replace(scores, trend_effect=1 + added / scores.sample_effect)
 
 
-def typical(rows: Rows, labelled: Floats, sample: Floats) -> Flags:
-    """Flag the sample's rows that stand for its positives, given both tables' scores."""
-    return rows.judged & (sample >= np.quantile(labelled, _TYPICAL))
+def typical(rows: Rows, scores: Scores) -> Flags:
+    """Flag the sample's rows that stand for its positives."""
+    return rows.judged & (scores.sample >= np.quantile(scores.labelled, _TYPICAL))
 
 
 def learn_conditions(

@@ -9,6 +9,7 @@ like the other's positives.
 
 from collections.abc import Callable
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 from scipy.special import ndtr, ndtri
@@ -65,12 +66,9 @@ def in_strata(
     sample = conditions.removed(trends, pooled[m:], rows)
     sample[~rows.judged] = np.median(labelled, axis=0)
 
-    whole = replace(
-        used[0],
-        labelled_effect=max(part.labelled_effect for part in used),
-        sample_effect=max(part.sample_effect for part in used),
-        trend_effect=conditions.effect(rows, labelled[:, 0], sample[:, 0]),
-        checks={},
+    whole = replace(used[0], **_effects(used), checks={})
+    whole = conditions.with_effect(
+        replace(whole, labelled=labelled[:, 0], sample=sample[:, 0]), rows
     )
     first, *checks = (
         replace(whole, labelled=own, sample=seen)
@@ -79,13 +77,23 @@ def in_strata(
     return replace(first, checks=dict(zip(names, checks, strict=True)))
 
 
+def _effects(parts: list[Scores]) -> dict[str, Any]:
+    """Average the strata's design effects, each by its part in the variance of the whole count."""
+    found = np.array([1 + (part.sample >= np.median(part.labelled)).sum() for part in parts])
+    leaning = found**2 / [len(part.labelled) for part in parts]
+    return {
+        "labelled_effect": np.average([part.labelled_effect for part in parts], weights=leaning),
+        "sample_effect": np.average([part.sample_effect for part in parts], weights=found),
+    }
+
+
 def _strata(conditions: Conditions, rows: Rows, fixed: Scores) -> list[tuple[Flags, Flags]]:
     """Return the labelled and the sample's rows of each stratum. Most samples need only one."""
     m, design = len(fixed.labelled), conditions.basis.design(rows.covariates)
     explains = conditions.features.explained.max(initial=0) > _LEAST_EXPLAINED
     matters = explains or len(conditions.scores.columns) or conditions.shapes.any()
     if matters and m >= 2 * _FEWEST_LABELLED:
-        likely = typical(rows, fixed.labelled, fixed.sample)
+        likely = typical(rows, fixed)
         for heights in (_imbalance(conditions, design, likely), conditions.shapes):
             known, seen = (
                 trend_at(heights[None, :, None], at, 0)[:, 0]
