@@ -39,20 +39,25 @@ def with_own_scores(
     scores = shared = learn(reference, rows, fixed)
     if len(rows.sizes) == 1 or not shared.learnt:
         return shared
-    rng, crowding = np.random.default_rng(reference.seed), _crowding(rows, shared)
+    rng, crowding = np.random.default_rng(reference.seed), _crowding(rows, _steady(shared))
     worst = np.argsort(-crowding, kind="stable")[:_MOST_ALONE]
     # About one group passes this bar by chance, at the cost of a score learnt for nothing.
     for group in worst[crowding[worst] > -ndtri(1 / len(crowding))]:
         members = np.flatnonzero(rows.groups == group)
         own = learn(reference, rows.of_group(group), _of(fixed, members))
         needed = -_CLEAR_GAIN if crowding[group] > _CLEAR_CROWDING else _CLEAR_GAIN
-        if own.learnt and _gain(own, _of(shared, members)) > needed:
+        if own.learnt and _gain(_steady(own), _of(_steady(shared), members)) > needed:
             scores = _replaced(scores, own, rows, int(group), rng)
     if not scores.alone:
         return shared
     groups = counted(len(scores.alone), "group")
     note = f"Scored alone, for having negatives unlike the other groups': {groups}."
     return replace(scores, notes=(*scores.notes, note))
+
+
+def _steady(scores: Scores) -> Scores:
+    """Return the score to judge by. A drifted group crowds too, and its own would only harm it."""
+    return scores.checks.get("broad", scores)
 
 
 def _of(scores: Scores, members: Ints) -> Scores:

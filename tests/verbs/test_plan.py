@@ -66,6 +66,18 @@ def test_a_plan_that_makes_no_sense_is_refused(given, message):
         ocq.plan(share=0.5, n=100, **given)
 
 
+def test_a_pilot_that_has_drifted_is_refused(mixture):
+    reference, sample = mixture(0.5, m=800, n=800)
+    with pytest.raises(ValueError, match="drifted from the labelled ones"):
+        ocq.plan(
+            share=0.5,
+            n=99,
+            n_positives=99,
+            reference=reference,
+            sample=sample + np.array([0.4, -0.4, 0.4, -0.4]),
+        )
+
+
 def test_a_pilot_without_negatives_is_refused(mixture):
     reference, sample = mixture(1)
     with pytest.raises(ValueError, match="too few to show"):

@@ -8,10 +8,11 @@ from scipy import stats
 import ocq
 
 
-def sites(seed, shares, shifts, *, m=400, n=400, drawn=False):
+def sites(seed, shares, shifts, *, m=400, n=400, drawn=False, drift=0):
     """Return normal positives, and a site for each share with its negatives shifted so far."""
     rng = np.random.default_rng(seed)
     sample = rng.normal(size=(len(shares), n, 4))
+    sample += drift * np.array([1, -1, 1, -1])
     for rows, share, shift in zip(sample, shares, shifts, strict=True):
         rows[rng.binomial(n, share) if drawn else round(share * n) :] += shift
     table = pd.DataFrame(sample.reshape(-1, 4), columns=[*"abcd"])
@@ -59,6 +60,11 @@ def test_negatives_that_overlap_at_one_site_are_no_difference():
     found = repeated(12, [0.3, 0.3], [1, 4])
     assert stats.ttest_1samp(found["estimate"], 0).pvalue < 0.01
     assert not found["differs"].any()
+
+
+def test_drift_common_to_both_sites_is_no_difference_and_hides_no_large_one():
+    assert not repeated(8, [0.3, 0.3], [2, 4], drift=0.4)["differs"].any()
+    assert repeated(8, [0.6, 0.3], [4, 4], drift=0.4)["differs"].mean() >= 0.5
 
 
 def test_the_noise_of_drawing_rows_counts_for_the_population():
