@@ -12,6 +12,8 @@ parts:
       - file: guides/known-conditions
       - file: guides/own-scorer
       - file: guides/over-time
+      - file: guides/compare-groups
+      - file: guides/accept-batches
       - file: guides/large-data
       - file: guides/compare-methods
       - file: guides/one-class-or-binary

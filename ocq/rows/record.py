@@ -75,12 +75,9 @@ class Rows:
     def of_group(self, group: int) -> "Rows":
         """Return one group's rows as a table of their own."""
         members, one = np.flatnonzero(self.groups == group), slice(group, group + 1)
-        # A row whose donor is in another group becomes its own.
-        donors = np.where(self.groups[self.donors] == group, self.donors, np.arange(len(self)))
         return replace(
             self.take(members),
             groups=np.zeros(len(members), int),
-            donors=members.searchsorted(donors[members]),
             keys=self.keys.iloc[one],
             sizes=self.sizes[one],
             empty_cells=self.empty_cells[one],

@@ -63,7 +63,7 @@ def plans(runs):
         yield f"power against {stated}", "distinct", share, study.n, 400, study.power, real
 
 
-def main(runs=100):
+def main(runs=60):
     rows = [(*row[:-2], round(row[-2], 3), round(row[-1], 3)) for row in plans(runs)]
     save(rows, ["figure", "classes", "share", "n", "n_positives", "planned", "found"], "plans")
     rows = [

@@ -111,7 +111,7 @@ def many_groups():
     print("A million rows take {:.1f} s whole, and {:.1f} s in 20,000 groups.".format(*seconds))
 
 
-def main(runs=100):
+def main(runs=60):
     letter = ocq.datasets.load("letter")
     columns = ["case", "true difference", "runs", "found to differ", "covered", "mean width"]
     save(rejections(letter, runs), columns, "differences")
