@@ -23,6 +23,7 @@ parts:
       - file: methods/adaptive
       - file: methods/audit
       - file: methods/covariates
+      - file: methods/classes
       - file: methods/imbalance
   - caption: Reproductions
     chapters:

@@ -63,6 +63,25 @@ def test_the_shares_add_up_to_1_with_the_rest_last(classes, sample, result):
     assert [note[:2] for note in result.attrs["notes"]] == ["a:", "b:"]
 
 
+def test_no_rest_is_found_where_there_is_none_but_a_small_one_is(classes):
+    rng = np.random.default_rng(5)
+    days = [rows_of(rng, a=100, b=100, c=100, far=10 * (day == 0)) for day in range(10)]
+    whole = pd.concat(days, keys=range(10), names=["day", None])
+    rest = ocq.quantify(classes, whole, by="day", exclusive=True)["estimate"].to_numpy()[-10:]
+    assert rest[0] == pytest.approx(10 / 310, abs=0.015)
+    assert (rest[1:] < 1e-9).sum() >= 7
+
+
+def test_one_telling_column_among_many_leaves_no_rest():
+    rng = np.random.default_rng(0)
+    shift = 3 * np.eye(60)[0]
+    tables = {"a": rng.normal(size=(300, 60)), "b": rng.normal(shift, size=(300, 60))}
+    rows = np.vstack([rng.normal(size=(150, 60)), rng.normal(shift, size=(450, 60))])
+    table = ocq.quantify(tables, rows, exclusive=True)
+    assert table["estimate"].to_numpy() == pytest.approx([0.25, 0.75, 0], abs=0.03)
+    assert table["conf_low"][2] == 0
+
+
 def test_the_order_of_classes_and_columns_does_not_matter(sample, result):
     tables = labelled(np.random.default_rng(0))
     shuffled = {"c": tables["c"][COLUMNS[::-1]], "a": tables["a"], "b": tables["b"]}
@@ -104,6 +123,16 @@ def test_the_intervals_cover_in_each_group(rest, shift):
         errors.append((table["estimate"] - shares).abs())
     assert np.mean(covered) >= 0.95
     assert np.mean(errors) < (0.02 if (rest, shift) == ("far", 0) else 0.07)
+
+
+def test_drift_in_one_class_leaves_room_for_another_that_has_moved_too_far():
+    rng = np.random.default_rng(0)
+    centres = 12 * np.eye(8)[:3]
+    tables = {name: rng.normal(centres[at], size=(300, 8)) for at, name in enumerate("ab")}
+    moved = centres + np.outer([1.5, 7, 0], np.eye(8)[7])
+    table = ocq.quantify(tables, rng.normal(moved.repeat(200, axis=0)), exclusive=True)
+    assert table["drifted"].tolist() == [True, False, True]
+    assert covers(table, np.full(3, 1 / 3)).all()
 
 
 def test_classes_that_look_alike_leave_each_other_all_the_room():

@@ -17,7 +17,7 @@ from ocq.methods.limits import Tail
 from ocq.methods.shares import Counted, Method, Shares
 from ocq.scoring.classes.classifier import Likelihoods
 from ocq.scoring.classes.joining import Joined
-from ocq.types import Floats
+from ocq.types import Flags, Floats
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,6 +27,12 @@ class Part:
     size: Floats  # as a share of the sample
     deviation: Floats  # of that size, from mistaking one class for another
     within: Shares  # the class's share of its part
+    # Another class has drifted and this one shows no sign of it, perhaps for having moved too far.
+    suspect: Flags | bool = False
+
+    @property
+    def drifted(self) -> Flags:
+        return self.within.flags.get("drifted", np.zeros(len(self.size), bool))
 
     @property
     def estimate(self) -> Floats:
@@ -35,14 +41,19 @@ class Part:
     def margins(self, tail: Tail) -> tuple[Floats, Floats]:
         """Return how far the class's share may lie below and above `estimate`, at this `size`."""
         low, high = self.within.limits(tail)
+        high = np.where(self.suspect, 1, high)
         return self.estimate - self.size * low, self.size * high - self.estimate
 
 
 def deal(
-    method: Method, alone: Sequence[Counted], joined: Joined, likelihoods: Likelihoods
+    method: Method,
+    alone: Sequence[Counted],
+    joined: Joined,
+    likelihoods: Likelihoods,
+    of_any: Floats,
 ) -> list[Part]:
-    """Return each class's part."""
-    sample, of_any = joined.sample, _chances_of_any(method, alone, joined)
+    """Return each class's part. Rows have a say in the mix as far as they are `of_any` class."""
+    sample = joined.sample
     counts = [one.shares.counts for one in alone]
     labelled = np.bincount(likelihoods.classes) / [one.labelled_effect for one in counts]
     independent = sample.sizes / np.max([one.sample_effect for one in counts], axis=0)
@@ -56,16 +67,18 @@ def deal(
         mix, deviation = estimate_mix(likelihoods, rows, weights, n, labelled)
         dealt[members], deviations[group] = memberships(rows, mix), share * deviation
 
-    return [
+    parts = [
         _part(method, one, column[places], deviation)
         for one, column, places, deviation in zip(
             alone, dealt.T, joined.places, deviations.T, strict=True
         )
     ]
+    any_drifted = np.any([part.drifted for part in parts], axis=0)
+    return [replace(part, suspect=any_drifted & ~part.drifted) for part in parts]
 
 
-def _chances_of_any(method: Method, alone: Sequence[Counted], joined: Joined) -> Floats:
-    """Return roughly each row's chance of being of a labelled class, lest the rest skew the mix."""
+def chances_of_any(method: Method, alone: Sequence[Counted], joined: Joined) -> Floats:
+    """Return roughly each row's chance of being of a labelled class, by the separate counts."""
     total = np.zeros(len(joined.sample))
     for one, places in zip(alone, joined.places, strict=True):
         rows, scores = one.rows, one.scores

@@ -17,8 +17,9 @@ from ocq.blocks import evenly_spaced, in_blocks
 from ocq.rows import expand
 from ocq.rows.duplicates import row_hashes
 from ocq.rows.record import NO_UNIT
-from ocq.scoring.classes.densities import fit_densities, learn_coordinates, neighbourhood
+from ocq.scoring.classes.densities import fit_densities, learn_coordinates
 from ocq.scoring.classes.joining import Joined
+from ocq.scoring.learnt.kernels import lifted, neighbourhood
 from ocq.scoring.reference import Reference
 from ocq.types import Floats, Ints
 
@@ -52,9 +53,10 @@ def class_likelihoods(references: Sequence[Reference], joined: Joined) -> Likeli
         (row_hashes(cells), sample.hashes),
         (pooled([one.rows.units for one in references]), sample.units),
     )
-    coordinates = learn_coordinates(expand(joined.schema, cells))
-    points = coordinates(expand(joined.schema, cells))
-    scale = neighbourhood(points)
+    matrix = expand(joined.schema, cells)
+    coordinates = learn_coordinates(matrix, classes, max(one.effect for one in references))
+    points = coordinates(matrix)
+    scale = neighbourhood(lifted(points), reach=int(np.sqrt(len(points))))
     models = {
         fold: fit_densities(points[folds != fold], classes[folds != fold], len(chosen), scale)
         for fold in np.union1d(folds, sample_folds)

@@ -1,44 +1,33 @@
-"""Five densities of each class, from rigid to local, in coordinates that know of no class."""
+"""Five densities of each class, from rigid to local."""
 
 from collections.abc import Callable
 from functools import partial
 
 import numpy as np
 
-from ocq.blocks import evenly_spaced, in_blocks
+from ocq.blocks import in_blocks
+from ocq.scoring.learnt.kernels import distance_terms, lifted
+from ocq.scoring.learnt.space import column_weights, learn_taming, whitened_axes
 from ocq.types import Floats, Ints
 
-_DIMENSIONS = 40
-_FARTHEST = 8  # standard deviations, so that a wild cell does not set the axes
 _TAIL = 8  # degrees of freedom of a class's own law, so that a stray row is not ruled out
 _FLOOR = 0.01  # of the mean variance within classes, under every direction
 # The kernels' widths, as squared distances in units of a typical neighbourhood's.
 _WIDTHS = np.array([0.05, 0.5, 4], np.float32)
 
 
-def learn_coordinates(matrix: Floats) -> Callable[[Floats], Floats]:
-    """Return the map to the principal axes of the standardised columns, whitened halfway."""
-    from sklearn.utils.extmath import randomized_svd
-
-    centre = matrix.mean(axis=0)
-    spread = np.where(np.ptp(matrix, axis=0) > 0, matrix.std(axis=0), np.inf)
-
-    def standard(rows: Floats) -> Floats:
-        return ((rows - centre) / spread).clip(-_FARTHEST, _FARTHEST)
-
-    _, sizes, directions = randomized_svd(standard(matrix), _DIMENSIONS, random_state=0)
-    variances = sizes**2 / len(matrix)
-    axes = directions.T / np.sqrt((variances + variances.mean()) / 2 + 1e-12)
-    return lambda rows: standard(rows) @ axes
-
-
-def neighbourhood(points: Floats) -> float:
-    """Return the squared distance within which a typical point has the root of their number."""
-    squared = _squared_distances(evenly_spaced(points, 200), points)
-    reach = int(np.sqrt(len(points)))
-    typical = np.median(np.partition(squared, reach, axis=1)[:, reach])
-    # The floors serve tables in which most rows tie.
-    return float(max(typical, 2e-3 * squared.mean(), 1e-6))
+def learn_coordinates(matrix: Floats, classes: Ints, effect: float) -> Callable[[Floats], Floats]:
+    """Return the map to the learnt score's kind of space, stretched where the classes differ."""
+    taming, tamed = learn_taming(matrix)
+    stretches = [
+        column_weights(tamed[:, np.argsort(classes != k, kind="stable")], size, effect)
+        for k, size in enumerate(np.bincount(classes))
+        if size < len(classes)
+    ]
+    weights = np.mean(stretches or [np.ones(len(tamed))], axis=0)[:, None]
+    centre = tamed.mean(axis=1, keepdims=True)
+    axes = weights * whitened_axes((tamed - centre) * weights)
+    return lambda rows: (taming(rows) - centre).T @ axes.astype(float)
 
 
 def fit_densities(
@@ -61,26 +50,24 @@ def fit_densities(
     whitenings = np.linalg.inv(roots).swapaxes(1, 2)
     volumes = np.log(roots[1:].diagonal(axis1=1, axis2=2)).sum(axis=1, keepdims=True)
 
+    terms = [distance_terms(lifted(rows)) / scale for rows in members]
+
     def densities(rows: Floats) -> Floats:
         centred = rows - centres[:, None]
         linear = -((centred @ whitenings[0]) ** 2).sum(axis=2) / 2
         squared = ((centred @ whitenings[1:]) ** 2).sum(axis=2)
         curved = -(width + _TAIL) / 2 * np.log1p(squared / _TAIL) - volumes
-        local = [in_blocks(partial(_kernels, own, scale), rows, len(own)) for own in members]
+        local = [in_blocks(partial(_kernels, one), lifted(rows), one.shape[1]) for one in terms]
         logs = np.concatenate([np.stack([linear, curved], axis=2), local], axis=2).swapaxes(0, 1)
         return logs - logs.max(axis=1, keepdims=True)
 
     return densities
 
 
-def _kernels(members: Floats, scale: float, rows: Floats) -> Floats:
+def _kernels(terms: Floats, rows: Floats) -> Floats:
     """Return the log mean of (squared distance + width) to the power -8, for each width."""
-    squared = (_squared_distances(rows, members) / scale).astype(np.float32)
+    squared = (rows @ terms).astype(np.float32)
     kernel = np.reciprocal(squared + _WIDTHS[:, None, None])
     for _ in range(3):
         np.square(kernel, out=kernel)
     return np.log(kernel.mean(axis=2).T + 1e-36)
-
-
-def _squared_distances(rows: Floats, others: Floats) -> Floats:
-    return (rows**2).sum(axis=1)[:, None] + (others**2).sum(axis=1) - 2 * rows @ others.T

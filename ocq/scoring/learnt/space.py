@@ -41,14 +41,14 @@ def learn_space(
 
     The first `m` training rows are labelled, and `effect` is the design effect of them all.
     """
-    taming, tamed_pool = _learn_taming(training if pooled is None else pooled)
+    taming, tamed_pool = learn_taming(training if pooled is None else pooled)
     tamed = tamed_pool if pooled is None else taming(training)
-    weights, centre = _column_weights(tamed, m, effect)[:, None], tamed_pool.mean(axis=1)
+    weights, centre = column_weights(tamed, m, effect)[:, None], tamed_pool.mean(axis=1)
     axes = weights * whitened_axes((tamed_pool - centre[:, None]) * weights)
     return Space(taming, axes, centre @ axes), tamed
 
 
-def _learn_taming(matrix: Floats) -> tuple[Taming, Floats]:
+def learn_taming(matrix: Floats) -> tuple[Taming, Floats]:
     """Return the taming, and the tamed columns of `matrix`."""
     centre = matrix.mean(axis=0)
     inverse_spread = 1 / np.where((matrix != matrix[0]).any(axis=0), matrix.std(axis=0), np.inf)
@@ -85,7 +85,7 @@ def whitened_axes(centred: Floats) -> Floats:
     return (directions @ turns / lengths).astype(np.float32)
 
 
-def _column_weights(tamed: Floats, m: int, effect: float) -> Floats:
+def column_weights(tamed: Floats, m: int, effect: float) -> Floats:
     """Stretch the columns in which the tables differ, in centre or spread, far beyond chance."""
     linear = _standard(tamed)
     square = linear**2
