@@ -90,11 +90,13 @@ def _thinned(draw: Draw) -> Draw:
 
     The quota only shrinks as rows arrive, so no merge misses a row.
     """
+    quota = _quota(draw.rows)
+    if (draw.rows.sizes <= quota).all():
+        return draw
     tickets, turns = _tickets(draw.rows)
-    kept = turns < _quota(draw.rows)
-    kept[
-        pd.Series(tickets).groupby(draw.rows.groups * draw.counts.shape[1] + draw.bins).idxmin()
-    ] = True
+    place, lowest = (draw.rows.groups, draw.bins), np.full(draw.counts.shape, np.inf)
+    np.minimum.at(lowest, place, tickets)
+    kept = (turns < quota) | (tickets == lowest[place])
     return replace(draw, rows=draw.rows.take(np.flatnonzero(kept)), bins=draw.bins[kept])
 
 
