@@ -12,11 +12,11 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
-from scipy.special import ndtr, ndtri
 
 from ocq.rows.duplicates import distinct_rows
 from ocq.rows.record import Rows
 from ocq.scoring.covariates.basis import Design
+from ocq.scoring.covariates.borrowing import borrowing, by_rank
 from ocq.scoring.covariates.conditions import Conditions, typical
 from ocq.scoring.covariates.smoother import spread_out, trend_at
 from ocq.scoring.covariates.trends import learn_trends
@@ -27,8 +27,6 @@ from ocq.types import Flags, Floats, Ints
 _FEWEST_LABELLED = 40  # in a stratum; with fewer, its score is worse than the mix is harmful
 # The variance, over the labelled rows, of how much commoner their condition is in the sample.
 _LEAST_IMBALANCE = 0.25
-_LENIENT = 0.3  # cuts that lose at most this share of the positives are where negatives slip past
-_EVEN_BLEND = 100  # labelled rows, from which a contrast is about as good as the fixed score
 _LEAST_EXPLAINED = 0.05  # of some feature; among many, one may show a slight trend by chance
 
 
@@ -50,8 +48,10 @@ def in_strata(
         part = replace(fixed, labelled=fixed.labelled[own], sample=fixed.sample[members])
         places.append(np.r_[own, len(reference.scores) + members])
         if len(members):
-            learnt = learn(_among(reference, own), rows.take(members), part)
-            part = _steadied(learnt, part) if strata[1:] else learnt
+            seen, unlearnt = rows.take(members), part
+            part = learn(_among(reference, own), seen, unlearnt)
+            if strata[1:] and part.learnt:
+                part = borrowing(part, unlearnt, reference, in_labelled, seen)
         parts.append(part)
 
     # The score and its checks are the columns of one matrix, and are levelled together.
@@ -60,7 +60,9 @@ def in_strata(
     pooled = np.zeros((m + len(rows), 1 + len(names)))
     for own, part in zip(places, parts, strict=True):
         for at, scores in enumerate([part, *(part.checks.get(name, part) for name in names)]):
-            pooled[own, at] = _by_rank(scores) if strata[1:] else _both(scores)
+            pooled[own, at] = (
+                by_rank(scores) if strata[1:] else np.r_[scores.labelled, scores.sample]
+            )
     trends = learn_trends(conditions.smoother, pooled[:m], np.arange(pooled.shape[1]))
     labelled = conditions.removed(trends, pooled[:m], reference.rows)
     sample = conditions.removed(trends, pooled[m:], rows)
@@ -131,36 +133,3 @@ def _among(reference: Reference, own: Ints) -> Reference:
         folds=reference.folds[own],
         distinct=distinct_rows(rows.hashes),
     )
-
-
-def _steadied(learnt: Scores, fixed: Scores) -> Scores:
-    """Let a small stratum borrow from the fixed score, which all the labelled rows have shaped."""
-    m = len(learnt.labelled)
-    both = _by_rank(learnt) + min(1, _EVEN_BLEND / m) * _by_rank(fixed)
-    blend = replace(learnt, labelled=both[:m], sample=both[m:], checks={})
-    # The fixed score may be blind to these negatives. Then the blend lets clearly more through.
-    more = _passing(blend) - _passing(learnt)
-    share = _passing(learnt)[m:].mean()
-    if more[m:].mean() > np.sqrt(more[m:].var() / len(more[m:]) + share**2 * more[:m].var() / m):
-        return learnt
-    checks = {name: blend if name == "learnt" else one for name, one in learnt.checks.items()}
-    return replace(blend, checks=checks)
-
-
-def _passing(scores: Scores) -> Floats:
-    """Return the share of the lenient cuts that each row of both tables passes."""
-    return np.minimum(ndtr(_by_rank(scores)) / _LENIENT, 1)
-
-
-def _both(scores: Scores) -> Floats:
-    return np.concatenate([scores.labelled, scores.sample])
-
-
-def _by_rank(scores: Scores) -> Floats:
-    """Return both tables' scores on the scale where the labelled ones are standard normal."""
-    labelled, both = scores.labelled, _both(scores)
-    knots, copies = np.unique(labelled, return_counts=True)
-    heights = ndtri((copies.cumsum() - (copies - 1) / 2) / (len(labelled) + 1))
-    deviation = np.diff(np.quantile(labelled, ndtr([-1, 0]))).item() or 1e-9
-    # Below them all, distance still tells a negative from an unlucky positive.
-    return np.interp(both, knots, heights) + np.minimum(both - knots[0], 0) / deviation
