@@ -7,9 +7,11 @@ import numpy as np
 
 from ocq.blocks import in_blocks
 from ocq.scoring.learnt.kernels import distance_terms, lifted
-from ocq.scoring.learnt.space import column_weights, learn_taming, whitened_axes
+from ocq.scoring.learnt.space import learn_taming, whitened_axes
 from ocq.types import Floats, Ints
 
+_STRETCH = 2  # the variance added to a column in which the classes differ by an average amount
+_FALSE_STRETCH = 1e-3  # all folds share the stretch, so chance may earn one only this often
 _TAIL = 8  # degrees of freedom of a class's own law, so that a stray row is not ruled out
 _FLOOR = 0.01  # of the mean variance within classes, under every direction
 # The kernels' widths, as squared distances in units of a typical neighbourhood's.
@@ -20,7 +22,7 @@ def learn_coordinates(matrix: Floats, classes: Ints, effect: float) -> Callable[
     """Return the map to the learnt score's kind of space, stretched where the classes differ."""
     taming, tamed = learn_taming(matrix)
     stretches = [
-        column_weights(tamed[:, np.argsort(classes != k, kind="stable")], size, effect)
+        _column_weights(tamed[:, np.argsort(classes != k, kind="stable")], size, effect)
         for k, size in enumerate(np.bincount(classes))
         if size < len(classes)
     ]
@@ -28,6 +30,23 @@ def learn_coordinates(matrix: Floats, classes: Ints, effect: float) -> Callable[
     centre = tamed.mean(axis=1, keepdims=True)
     axes = weights * whitened_axes((tamed - centre) * weights)
     return lambda rows: (taming(rows) - centre).T @ axes.astype(float)
+
+
+def _column_weights(tamed: Floats, m: int, effect: float) -> Floats:
+    """Stretch columns in which the first `m` rows clearly differ, in centre or spread."""
+    linear = _standard(tamed)
+    square = linear**2
+    square = _standard(square - linear * (linear * square).mean(axis=1, keepdims=True))
+    total = tamed.shape[1]
+    differences = linear[:, :m].mean(axis=1) ** 2 + square[:, :m].mean(axis=1) ** 2
+    chi_square = differences * (m * total / (total - m) / effect)
+    excess = np.maximum(0, chi_square - float(2 * np.log(len(tamed) / _FALSE_STRETCH)))
+    return np.sqrt(1 + _STRETCH * excess / (excess.mean() + 1))
+
+
+def _standard(variables: Floats) -> Floats:
+    centred = variables - variables.mean(axis=1, keepdims=True)
+    return centred / (np.sqrt((centred**2).mean(axis=1, keepdims=True)) + 1e-3)
 
 
 def fit_densities(

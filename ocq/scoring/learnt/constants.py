@@ -21,14 +21,8 @@ MOSTLY_COMMON = 0.25
 VALUE_WEIGHT = 0.75
 # Standardised values stop here, so that one wild cell cannot decide a distance.
 CLIP = 4
-# A column in which the tables differ is stretched, by this much variance for an average excess.
-STRETCH = 2
-# All folds share the stretch, so chance may earn one in only this share of samples.
-FALSE_STRETCH = 1e-3
 # Principal axes kept. Later ones add more noise than signal.
 DIMENSIONS = 32
-# Whitening halfway lets small axes count without letting their noise take over.
-WHITENING = 0.5
 
 # ---- The parts
 
@@ -51,7 +45,8 @@ TAILS = (0.03, 0.06, 0.12, 0.24)
 
 # Weights on the parts' normal scores. A fold keeps to the first blend unless another is clearly
 # better: the user's scorer may know what distances miss, negatives may lie inside the positives'
-# cloud, or one column may tell all.
+# cloud, or one column may tell all. No other blend holds "laws": it fits its own marks so well
+# that it would win on the training rows alone.
 FIRST_GUESSES: tuple[dict[str, float], ...] = (
     {"ridge": 1, "scorer": 0.5, "density": 0.5},
     {"scorer": 2},
@@ -61,15 +56,16 @@ FIRST_GUESSES: tuple[dict[str, float], ...] = (
 BLENDS: tuple[dict[str, float], ...] = (
     {"ratio": 1, "ridge": 0.3, "laws": 0.3, "density": 0.2, "scorer": 0.15},
     {"scorer": 2},
-    {"column": 1.6, "laws": 0.4},
+    {"column": 2},
 )
 # Marking negatives and blending again. A second round gains a tenth; a third, nothing.
 ROUNDS = 2
 # A blend is judged by PAT's estimate at its best cut, plus this many standard deviations: enough
 # that the luckiest of many cuts, in many blends, seldom wins.
 BLEND_CAUTION = 4.5
-# Folds that blend differently rank less well together, so another blend pays this many more, up
-# to the deviation of the middle cut.
+# Folds that blend differently rank less well together, so another blend pays a price: this many of
+# the middle cut's deviations, up to one, times the odds of a positive failing its cut. Luck plays
+# little part at a low cut.
 SWITCH = 2
 # The share that guides the marking has only the luck of one blend's cuts to fear.
 MARK_CAUTION = 3

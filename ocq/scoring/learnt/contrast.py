@@ -10,7 +10,6 @@ from ocq.rows import Schema, expand
 from ocq.scoring.learnt import constants
 from ocq.scoring.learnt.space import learn_space
 from ocq.scoring.learnt.training import learn_contrast
-from ocq.scoring.scores import copy_effect
 from ocq.types import Floats, Ints
 
 
@@ -23,10 +22,10 @@ class Pool:
     sample: Floats
 
     def cells(self, rows: Ints) -> Floats:
-        """Return some rows, of which the labelled ones must come first."""
         m = len(self.labelled)
-        own, others = rows[rows < m], rows[rows >= m] - m
-        return np.concatenate([self.labelled.take(own, 0), self.sample.take(others, 0)])
+        cells = self.sample.take(rows - m, axis=0, mode="clip")
+        cells[rows < m] = self.labelled[rows[rows < m]]
+        return cells
 
     def matrix(self, rows: Ints) -> Floats:
         return expand(self.schema, self.cells(rows))
@@ -39,14 +38,9 @@ def contrast_scores(pool: Pool, ranks: Ints, folds: Ints, units: Ints) -> Floats
     teachers = np.append(labelled, evenly_spaced(order[order >= m], constants.MOST_SAMPLE))
     # The axes come from both tables at the same rate, so that they favour neither.
     pooled = evenly_spaced(order, constants.MOST_LABELLED + constants.MOST_SAMPLE)
-    space, tamed = learn_space(
-        pool.matrix(teachers),
-        len(labelled),
-        copy_effect(units[teachers]),
-        None
-        if len(teachers) == len(order)
-        else pool.matrix(pooled[(pooled >= m).argsort(kind="stable")]),
-    )
+    everyone = len(teachers) == len(order)
+    space, tamed = learn_space(pool.matrix(teachers if everyone else pooled))
+    tamed = tamed if everyone else space.taming(pool.matrix(teachers))
     scorer = ranks.astype(np.float32)
     training = folds[teachers] != np.arange(folds.max() + 1)[:, None]
     contrast, by_fold = learn_contrast(

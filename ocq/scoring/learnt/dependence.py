@@ -34,10 +34,15 @@ class Dependence:
         def effect(own: Ints, other: Ints) -> float:
             if (units := self.units[own]).any():
                 return unit_effect(scores[own], np.where(units, units, own.astype(units.dtype)))
-            # Ties that cross the tables are honest ones.
-            copies = np.bincount(self.copies[own], minlength=self.copies.max() + 1)
-            copies[self.copies[other]] = 1
-            return float(copies[self.copies[own]].mean()) if len(own) else 1.0
+            if not len(own):
+                return 1.0
+            here, there = (
+                np.bincount(self.copies[rows], minlength=len(scores)) for rows in (own, other)
+            )
+            # Ties that cross the tables are honest ones, and show how many chance makes within.
+            unshared = np.where(there, 1, here) @ here / len(own)
+            beyond_chance = here @ here / len(own) - here @ there / len(other)
+            return float(np.clip(beyond_chance, 1, unshared))
 
         known, seen = effect(labelled, sample), effect(typical, labelled)
         return known, max(known, seen) if self.named else seen

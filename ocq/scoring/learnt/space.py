@@ -34,17 +34,12 @@ class Space:
         return lifted(tamed.T @ self.axes - self.origin)
 
 
-def learn_space(
-    training: Floats, m: int, effect: float, pooled: Floats | None
-) -> tuple[Space, Floats]:
-    """Return the space of the `pooled` rows, or else the training rows, and those rows tamed.
-
-    The first `m` training rows are labelled, and `effect` is the design effect of them all.
-    """
-    taming, tamed_pool = learn_taming(training if pooled is None else pooled)
-    tamed = tamed_pool if pooled is None else taming(training)
-    weights, centre = column_weights(tamed, m, effect)[:, None], tamed_pool.mean(axis=1)
-    axes = weights * whitened_axes((tamed_pool - centre[:, None]) * weights)
+def learn_space(pooled: Floats) -> tuple[Space, Floats]:
+    """Return the space of some rows, and those rows tamed. It owes nothing to their tables."""
+    taming, tamed = learn_taming(pooled)
+    centre = tamed.mean(axis=1)
+    variances, directions = _principal_axes(tamed - centre[:, None])
+    axes = (directions / np.sqrt(variances.mean() + 1e-12)).astype(np.float32)
     return Space(taming, axes, centre @ axes), tamed
 
 
@@ -70,7 +65,13 @@ def _blended(scores: Floats, deviations: Floats) -> Floats:
 
 
 def whitened_axes(centred: Floats) -> Floats:
-    """Return the matrix that takes variables, one to a row, to their leading principal axes."""
+    """Return the leading axes whitened halfway, so small ones count but noise does not rule."""
+    variances, directions = _principal_axes(centred)
+    return (directions / np.sqrt((variances + variances.mean()) / 2 + 1e-12)).astype(np.float32)
+
+
+def _principal_axes(centred: Floats) -> tuple[Floats, Floats]:
+    """Return the leading variances and directions of some variables, given one to a row."""
     directions = np.eye(len(centred))
     if len(centred) > 4 * constants.DIMENSIONS:
         from sklearn.utils.extmath import randomized_range_finder
@@ -79,24 +80,5 @@ def whitened_axes(centred: Floats) -> Floats:
         directions = randomized_range_finder(centred, size=size, n_iter=4, random_state=0)
         centred = directions.T @ centred
     variances, turns = np.linalg.eigh((centred @ centred.T).astype(float) / centred.shape[1])
-    variances, turns = variances[-constants.DIMENSIONS :].clip(0), turns[:, -constants.DIMENSIONS :]
-    own = constants.WHITENING
-    lengths = np.sqrt(own * variances + (1 - own) * variances.mean() + 1e-12)
-    return (directions @ turns / lengths).astype(np.float32)
-
-
-def column_weights(tamed: Floats, m: int, effect: float) -> Floats:
-    """Stretch the columns in which the tables differ, in centre or spread, far beyond chance."""
-    linear = _standard(tamed)
-    square = linear**2
-    square = _standard(square - linear * (linear * square).mean(axis=1, keepdims=True))
-    total = tamed.shape[1]
-    differences = linear[:, :m].mean(axis=1) ** 2 + square[:, :m].mean(axis=1) ** 2
-    chi_square = differences * (m * total / (total - m) / effect)
-    excess = np.maximum(0, chi_square - float(2 * np.log(len(tamed) / constants.FALSE_STRETCH)))
-    return np.sqrt(1 + constants.STRETCH * excess / (excess.mean() + 1))
-
-
-def _standard(variables: Floats) -> Floats:
-    centred = variables - variables.mean(axis=1, keepdims=True)
-    return centred / (np.sqrt((centred**2).mean(axis=1, keepdims=True)) + 1e-3)
+    leading = slice(-constants.DIMENSIONS, None)
+    return variances[leading].clip(0), directions @ turns[:, leading]
