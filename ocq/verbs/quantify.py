@@ -169,6 +169,8 @@ def quantify(
 def method_named(name: str, options: dict[str, Any], rng: Seed = 0) -> Method:
     allowed = _OPTIONS[check_choice("method", name, METHODS)]
     for option in options:
+        if option in ("given", "groups"):
+            raise TypeError(f"Pass {option}= to ocq.fit, and the result here as the reference.")
         if option not in allowed:
             takes = f"Its options are {', '.join(allowed)}." if allowed else "It has no options."
             raise TypeError(f"method={name!r} does not take {option}=. {takes}")

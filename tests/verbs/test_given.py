@@ -265,6 +265,8 @@ def test_a_sample_without_the_covariate_is_refused(reference, warm):
         ocq.quantify(reference, warm.drop(columns="heat"))
     with pytest.raises(ValueError, match="must have the column 'heat'"):
         ocq.quantify(reference, warm.drop(columns="heat").to_numpy())
+    with pytest.raises(TypeError, match="Pass given= to ocq"):
+        ocq.quantify(warm, warm, given="heat")
 
 
 @pytest.mark.parametrize(
