@@ -13,8 +13,8 @@ from functools import partial
 import numpy as np
 
 from ocq.blocks import evenly_spaced, in_blocks
-from ocq.rows import expand
 from ocq.rows.record import Rows
+from ocq.scoring.learnt.contrast import Pool
 from ocq.scoring.learnt.kernels import lifted, nearness, neighbour_terms, neighbourhood
 from ocq.scoring.learnt.space import whitened_axes
 from ocq.scoring.reference import Reference
@@ -75,12 +75,7 @@ def with_steady_scores(reference: Reference, rows: Rows, fixed: Scores, learnt: 
     if not learnt.learnt:
         return learnt
     folds, m = learnt.folds, len(learnt.labelled)
-
-    def read(places: Ints) -> Floats:
-        cells = np.empty((len(places), rows.cells.shape[1]))
-        cells[places < m] = reference.rows.cells[places[places < m]]
-        cells[places >= m] = rows.cells[places[places >= m] - m]
-        return expand(reference.schema, cells)
+    read = Pool(reference.schema, reference.rows.cells, rows.cells).matrix
 
     # Picking rows by their fixed score makes the order of the tables irrelevant.
     order = np.concatenate([fixed.labelled, fixed.sample]).argsort(kind="stable")

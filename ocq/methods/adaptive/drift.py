@@ -33,24 +33,29 @@ _LEAST_NOISE = 0.02
 _VALLEY = 0.33
 _BAR = 4.5
 _BAR_FALL = 6.5
+# Drift seldom leaves the learnt curve level from the 10% cut on. Subtle negatives often do.
+_LEVEL_BAR = 3.0
+# A sample from a narrow part of the positives' range misleads the broad score too. It shows in more
+# rows deep inside that range, yet rejected by the learnt score, than lie beyond the valley.
+_INSIDE_BAR = 3.0
 
 _WEIGHED = (-0.75, 0.75)  # over this evidence, the estimate moves to the drift reading
 _SUSPECTED = -1.5  # from here, the upper limit rises
 _PLAIN = (1.0, 3.0)  # drift explains the falling curve, so the lower limit stops allowing for it
 _APART = 1.5  # a group that gains this much less than the whole sample is judged on its own
 _NOTABLE = 1.5  # readings closer than this are not worth telling apart
-_WIDE = 3.0  # an upper limit raised this far needs explaining
+_WIDE = 2.5  # an upper limit raised this far needs explaining
 
 # Negatives pass the drift reading's low cut too. Believe at most this many times the rise that the
 # 10% cut shows.
 _MOST_BELIEVED = 3
 # For each drifted positive that is won back, this many may have moved too far for that.
-_TOO_FAR = 0.3
+_TOO_FAR = 0.25
 
 # Drift straight towards the negatives looks like overlap, so any fall of the learnt curve beyond
 # the 10% cut raises the upper limit: but for this part of the fall just before, which even distinct
 # negatives leave behind, and for a little noise.
-_FADING = 0.15
+_FADING = 0.2
 _CHANCE_FALL = 0.5
 _WIDENING = 4  # the upper limit rises this many times as fast as the evidence, or the fall
 
@@ -114,7 +119,7 @@ def allow_for_drift(counts: Counts, without_drift: Callable[[Counts], Shares]) -
     added = signs.weight * signs.between
     estimate = bounded(counts, shares.estimate + added)
     drifted = notable & (signs.weight > 0.5)
-    room = np.minimum(_room(signs, _USUAL_TAIL), (1 + _TOO_FAR) * signs.between)
+    room = np.minimum(_room(signs, _USUAL_TAIL), (1 + _TOO_FAR) * signs.gap)
     doubtful = ~drifted & (notable | (room > _WIDE * signs.noise) | ~shares.flags["levels_off"])
     none_found = estimate * counts.n < np.minimum(2, 0.05 * counts.n)
     otherwise = f"{shares.estimate[0]:.3f}" if len(estimate) == 1 else "lower"
@@ -130,7 +135,7 @@ def allow_for_drift(counts: Counts, without_drift: Callable[[Counts], Shares]) -
         flags={"levels_off": ~(doubtful | drifted | none_found), "drifted": drifted},
         notes=tuple(remark for remark, groups in remarks.items() if groups.any()),
         overlap=shares.overlap * (1 - _ramp(signs.evidence, _PLAIN)) + added,
-        drift=(room - added).clip(min=0),
+        drift=(np.minimum(room, (1 + _TOO_FAR) * signs.between) - added).clip(min=0),
     )
 
 
@@ -146,6 +151,10 @@ def _signs(counts: Counts, without: Floats) -> _Signs:
     at_valley = broad[:, _AT[3]]
     valley, beyond = broad[:, _AT[0]] - at_valley, 1 - at_valley.clip(max=1)
     evidence = (won_back - _VALLEY * valley) / noise - _BAR + _BAR_FALL * beyond
+    level = 1 - _ramp((learnt[:, _AT[10]] - without) / noise, (0, 1))
+    evidence -= _LEVEL_BAR * level * (1 - beyond) ** 2
+    inside = np.minimum(near, fixed)[:, _AT[25]].clip(max=1) - learnt[:, _AT[25]]
+    evidence = np.maximum(evidence, (inside - beyond) / noise - _INSIDE_BAR)
 
     rise = np.minimum(steady, fixed)[:, _AT[10]] - without
     gap = (at_valley.clip(max=1) - without).clip(min=0)
@@ -209,9 +218,12 @@ def _margins(
     without: Margins, counts: Counts, signs: _Signs, tail: Tail
 ) -> tuple[Floats, Floats, Floats]:
     centre, low, high = without(tail)
-    ceiling = most_positives(counts.checks["broad"], _AT[3], tail) / counts.n
-    ceiling += _TOO_FAR * signs.between
+    by_cut = [most_positives(counts.checks["broad"], _AT[cut], tail) for cut in (0, 1)]
+    ceiling = np.min(by_cut, axis=0) / counts.n + _TOO_FAR * signs.between
     high = high + np.minimum(ceiling - high, _room(signs, tail)).clip(min=0)
     by_chance = centre + ndtri(tail) / 2 * _noise(counts, centre)
     low = low + _ramp(signs.evidence, _PLAIN) * (by_chance - low).clip(min=0)
+    # Negatives that the learnt score cannot see may still lie far from every labelled row.
+    by_nearness = _curve(counts.checks["near"])[:, _AT[40]] + ndtri(tail) / 4 * signs.noise
+    low = np.minimum(low, by_nearness)
     return centre + signs.weight * signs.between, low, high

@@ -24,7 +24,8 @@ _USUAL = np.array([0.15, 0.85])
 _WARY = np.array([1 / 3, 2 / 3])
 
 # Thresholds are named by the share of the positives that they keep.
-_UPPER_CUTS = np.array([1.0, 0.97, 0.87, 0.6, 0.3])
+_LENIENT_CUTS = (1.0, 0.97, 0.87)  # drift too slight to be seen hardly moves these
+_UPPER_CUTS = (*_LENIENT_CUTS, 0.6, 0.3)
 _LOWER_CUT = 0.75
 _INSIDE_CUT = 0.97
 _DEEP_CUT = 0.6
@@ -157,7 +158,7 @@ def _without_drift(counts: Counts) -> Shares:
 def _margins(
     counts: Counts, share: Floats, hidden: Floats, weights: Floats, shares: Floats, tail: Tail
 ) -> tuple[Floats, Floats, Floats]:
-    cuts = {_nearest(counts, cut) for cut in _UPPER_CUTS}
+    cuts = {_nearest(counts, cut) for cut in (_LENIENT_CUTS if counts.checks else _UPPER_CUTS)}
     # Folds train one another, so their errors go together a little: spend only half the rate.
     each = tail / len(cuts) / (2 if counts.learnt else 1)
     high = np.min([most_positives(counts, cut, each) for cut in cuts], axis=0)
