@@ -1,11 +1,17 @@
 """Working through many rows a block at a time, so that scratch arrays stay in cache."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from typing import TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
 BLOCK_CELLS = 2**17
+_CELLS_FOR_THREADS = 2**24
+
+Task = TypeVar("Task")
+Result = TypeVar("Result")
 
 
 def in_blocks(
@@ -32,3 +38,19 @@ def scattered(rows: NDArray, most: int) -> NDArray:
     edges = np.arange(most + 1) * len(rows) // most
     within = np.arange(most) * (5**0.5 - 1) / 2 % 1
     return rows[edges[:-1] + (within * np.diff(edges)).astype(int)]
+
+
+def in_threads(work: Callable[[Task], Result], tasks: Sequence[Task], cells: int) -> list[Result]:
+    """Return `work(task)` for each task, on the threads that BLAS would otherwise have used.
+
+    Much of numpy runs on one core, and BLAS gains little on small blocks. `cells` is the size of
+    the whole job: a small one is not worth the threads' start.
+    """
+    if cells < _CELLS_FOR_THREADS:
+        return list(map(work, tasks))
+    from threadpoolctl import ThreadpoolController
+
+    blas = ThreadpoolController().select(user_api="blas")
+    threads = min((library["num_threads"] for library in blas.info()), default=1)
+    with blas.limit(limits=1), ThreadPoolExecutor(threads) as pool:
+        return list(pool.map(work, tasks))

@@ -1,8 +1,11 @@
 """Cross-validating a scorer on the positives."""
 
+from collections.abc import Callable
+from functools import partial
+
 import numpy as np
 
-from ocq.blocks import evenly_spaced
+from ocq.blocks import evenly_spaced, in_blocks, in_threads
 from ocq.scorers.probes import checked_scores
 from ocq.types import Floats, Ints, ScoreFunction, Scorer
 
@@ -13,11 +16,34 @@ def assign_folds(units: Ints, rng: np.random.Generator) -> Ints:
     """Deal whole units, numbered from 0, into folds of about equal size."""
     sizes = np.bincount(units)
     order = rng.permutation(len(sizes))
-    order = order[np.argsort(-sizes[order], kind="stable")]
+    shared = sizes[order] > 1
+    order = np.append(
+        order[shared][np.argsort(-sizes[order[shared]], kind="stable")], order[~shared]
+    )
     turn = np.arange(len(sizes)) % (2 * FOLDS)
     folds = np.empty(len(sizes), int)
     folds[order] = np.minimum(turn, 2 * FOLDS - 1 - turn)
     return folds[units]
+
+
+def by_own_fold(
+    score: Callable[[int, Ints], Floats], rows: Ints, folds: Ints, width: int, cost: int
+) -> Floats:
+    """Return `score(fold, block)` for these rows, each under its own fold.
+
+    A row takes about `width` numbers of scratch space, and `cost` steps of work.
+    """
+    own_folds = folds[rows].astype(np.int8)
+    order = own_folds.argsort(kind="stable")
+    parts = np.split(rows[order], np.bincount(own_folds).cumsum()[:-1])
+
+    def score_fold(own: Ints) -> Floats:
+        return in_blocks(partial(score, folds[own[0]]), own, width)
+
+    scored = np.concatenate(in_threads(score_fold, [*filter(len, parts)], len(rows) * cost))
+    scores = np.empty_like(scored)
+    scores[order] = scored
+    return scores
 
 
 def cross_validate(scorer: Scorer, matrix: Floats, folds: Ints) -> tuple[Floats, ScoreFunction]:

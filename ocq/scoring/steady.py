@@ -8,14 +8,14 @@ clear negatives that it did not itself reject.
 """
 
 from dataclasses import dataclass, replace
-from functools import partial
 
 import numpy as np
 
-from ocq.blocks import evenly_spaced, in_blocks
+from ocq.blocks import evenly_spaced
 from ocq.rows.record import Rows
+from ocq.scoring.folds import by_own_fold
 from ocq.scoring.learnt.contrast import Pool
-from ocq.scoring.learnt.kernels import lifted, nearness, neighbour_terms, neighbourhood
+from ocq.scoring.learnt.kernels import densities, lifted, neighbour_terms, neighbourhood
 from ocq.scoring.learnt.space import whitened_axes
 from ocq.scoring.reference import Reference
 from ocq.scoring.scores import Scores
@@ -78,7 +78,7 @@ def with_steady_scores(reference: Reference, rows: Rows, fixed: Scores, learnt: 
     read = Pool(reference.schema, reference.rows.cells, rows.cells).matrix
 
     # Picking rows by their fixed score makes the order of the tables irrelevant.
-    order = np.concatenate([fixed.labelled, fixed.sample]).argsort(kind="stable")
+    order = np.concatenate([fixed.labelled, fixed.sample]).argsort()
     clear = _below(learnt.sample, learnt.labelled, _CLEAR)
     clear &= _below(fixed.sample, fixed.labelled, _CLEAR_ON_FIXED)
     known, others = (
@@ -95,13 +95,11 @@ def with_steady_scores(reference: Reference, rows: Rows, fixed: Scores, learnt: 
 
     def score_block(fold: int, places: Ints) -> Floats:
         points = axes(read(places))
-        near = np.log(nearness(lifted(points), terms) @ marks[fold] + np.float32(1e-36))
+        near = np.log(densities(lifted(points), terms, marks[fold, None])[0] + np.float32(1e-36))
         return np.column_stack([near, *(_quadratic(form[fold], points) for form in forms)])
 
-    scores = np.empty((3, len(folds)), np.float32)
-    for fold in every_fold:
-        own = np.flatnonzero(folds == fold)
-        scores[:, own] = in_blocks(partial(score_block, fold), own, terms.shape[1]).T
+    everyone = np.arange(len(folds))
+    scores = by_own_fold(score_block, everyone, folds, pooled_rows.shape[1], terms.shape[1]).T
     checks = {
         name: replace(learnt, labelled=both[:m], sample=both[m:])
         for name, both in zip((*STEADY, "refitted"), scores, strict=True)
@@ -122,12 +120,11 @@ def _learn_axes(known: Floats, pooled: Floats) -> _Axes:
     return replace(axes, directions=whitened_axes((standard - standard.mean(axis=0)).T))
 
 
-def _neighbours(positives: _Kind, pooled: Floats, folds: Ints) -> tuple[Floats, Floats]:
-    """Return the terms for `nearness` and, for each fold, a 1 for the rows of the other folds."""
+def _neighbours(positives: _Kind, pooled: Floats, folds: Ints) -> tuple[Floats, Flags]:
+    """Return the terms for `densities` and, for each fold, the rows of the other folds."""
     unit = neighbourhood(lifted(evenly_spaced(pooled, _MOST_NEIGHBOURS)), _REACH)
     own = positives.take(evenly_spaced(np.arange(len(positives.folds)), _MOST_NEIGHBOURS))
-    elsewhere = own.folds != folds[:, None]
-    return neighbour_terms(lifted(own.points), unit), elsewhere.astype(np.float32)
+    return neighbour_terms(lifted(own.points), unit), own.folds != folds[:, None]
 
 
 def _broad_forms(

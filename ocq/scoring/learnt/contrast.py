@@ -1,12 +1,12 @@
 """Scoring every row of both tables by the contrast of its own fold, in time linear in the rows."""
 
 from dataclasses import dataclass
-from functools import partial
 
 import numpy as np
 
-from ocq.blocks import evenly_spaced, in_blocks
+from ocq.blocks import evenly_spaced
 from ocq.rows import Schema, expand
+from ocq.scoring.folds import by_own_fold
 from ocq.scoring.learnt import constants
 from ocq.scoring.learnt.space import learn_space
 from ocq.scoring.learnt.training import learn_contrast
@@ -23,7 +23,7 @@ class Pool:
 
     def cells(self, rows: Ints) -> Floats:
         m = len(self.labelled)
-        cells = self.sample.take(rows - m, axis=0, mode="clip")
+        cells = self.sample[np.maximum(rows - m, 0)]
         cells[rows < m] = self.labelled[rows[rows < m]]
         return cells
 
@@ -53,8 +53,7 @@ def contrast_scores(pool: Pool, ranks: Ints, folds: Ints, units: Ints) -> Floats
         tamed = space.taming(pool.matrix(rows))
         return contrast.score(scorer[rows], tamed, space.points(tamed), fold)
 
-    waiting = np.flatnonzero(np.isnan(scores))
-    for fold in np.unique(folds[waiting]):
-        rows = waiting[folds[waiting] == fold]
-        scores[rows] = in_blocks(partial(score_block, fold), rows, len(tamed))
+    if not everyone:
+        others = np.flatnonzero(np.isnan(scores))
+        scores[others] = by_own_fold(score_block, others, folds, len(tamed), len(teachers))
     return scores

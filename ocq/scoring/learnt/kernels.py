@@ -1,8 +1,10 @@
 """Distances between points by one matrix product, and the density that they give."""
 
+from collections.abc import Iterator
+
 import numpy as np
 
-from ocq.blocks import BLOCK_CELLS, evenly_spaced, in_blocks
+from ocq.blocks import BLOCK_CELLS, evenly_spaced
 from ocq.scoring.learnt import constants
 from ocq.types import Flags, Floats
 
@@ -39,19 +41,26 @@ def neighbour_terms(points: Floats, unit: float) -> Floats:
 def nearness(points: Floats, terms: Floats) -> Floats:
     """Return (squared distance + CORE) to the power -8, a kernel that still ranks far points."""
     kernel = np.empty((len(points), terms.shape[1]), np.float32)
-    step = BLOCK_CELLS // max(1, terms.shape[1])
-    for at in range(0, len(points), step):
-        block = np.matmul(points[at : at + step], terms, out=kernel[at : at + step])
-        np.reciprocal(block, out=block)
-        for _ in range(3):
-            np.square(block, out=block)
+    for rows, root in _roots(points, terms):
+        np.square(root, out=kernel[rows])
     return kernel
 
 
 def densities(points: Floats, terms: Floats, marks: Flags) -> Floats:
     """Return, for each row of `marks`, the sum of the points' nearness to its marked rows."""
-    used = marks.any(axis=0)
-    terms, weights = np.ascontiguousarray(terms[:, used]), marks[:, used].T.astype(np.float32)
-    return in_blocks(
-        lambda block: nearness(block, terms) @ weights, points, 1 + len(weights), least=1
-    ).T
+    sums = np.empty((len(marks), len(points)), np.float32)
+    for total, marked in zip(sums, marks, strict=True):
+        for rows, root in _roots(points, terms.compress(marked, axis=1)):
+            total[rows] = np.vecdot(root, root)
+    return sums
+
+
+def _roots(points: Floats, terms: Floats) -> Iterator[tuple[slice, Floats]]:
+    """Yield blocks of the kernel's square root, small enough to stay in cache."""
+    step = BLOCK_CELLS // max(1, terms.shape[1])
+    scratch = np.empty((min(step, len(points)), terms.shape[1]), np.float32)
+    for at in range(0, len(points), step):
+        block = np.matmul(points[at : at + step], terms, out=scratch[: len(points) - at])
+        np.square(block, out=block)
+        np.reciprocal(block, out=block)
+        yield slice(at, at + step), np.square(block, out=block)
