@@ -31,8 +31,8 @@ _LEAST_NOISE = 0.02
 # the rows in the valley, less a bar. The bar falls as more rows lie beyond the valley, since an
 # empty valley then says more. These three were fitted on real and simulated tasks of both kinds.
 _VALLEY = 0.33
-_BAR = 4.5
-_BAR_FALL = 6.5
+_BAR = 5.0
+_BAR_FALL = 7.3
 # Drift seldom leaves the learnt curve level from the 10% cut on. Subtle negatives often do.
 _LEVEL_BAR = 3.0
 # A sample from a narrow part of the positives' range misleads the broad score too. It shows in more
@@ -51,6 +51,8 @@ _WIDE = 2.5  # an upper limit raised this far needs explaining
 _MOST_BELIEVED = 3
 # For each drifted positive that is won back, this many may have moved too far for that.
 _TOO_FAR = 0.25
+# The upper limit rises no higher than those, and what these scores allow at these cuts.
+_CEILINGS = (("broad", 0), ("broad", 1), ("fixed", 0))
 
 # Drift straight towards the negatives looks like overlap, so any fall of the learnt curve beyond
 # the 10% cut raises the upper limit: but for this part of the fall just before, which even distinct
@@ -58,6 +60,10 @@ _TOO_FAR = 0.25
 _FADING = 0.2
 _CHANCE_FALL = 0.5
 _WIDENING = 4  # the upper limit rises this many times as fast as the evidence, or the fall
+
+# The lower limit stays this part of a normal margin below the near score's reading. It backs up
+# the other lower limits, so a full margin would only cost width.
+_NEAR_MARGIN = 1 / 3
 
 SEE_DIAGNOSE = " See ocq.diagnose."
 NARROWING = (
@@ -121,6 +127,7 @@ def allow_for_drift(counts: Counts, without_drift: Callable[[Counts], Shares]) -
     drifted = notable & (signs.weight > 0.5)
     room = np.minimum(_room(signs, _USUAL_TAIL), (1 + _TOO_FAR) * signs.gap)
     doubtful = ~drifted & (notable | (room > _WIDE * signs.noise) | ~shares.flags["levels_off"])
+    unsure = drifted | doubtful
     none_found = estimate * counts.n < np.minimum(2, 0.05 * counts.n)
     otherwise = f"{shares.estimate[0]:.3f}" if len(estimate) == 1 else "lower"
     remarks = {
@@ -132,10 +139,10 @@ def allow_for_drift(counts: Counts, without_drift: Callable[[Counts], Shares]) -
         shares,
         estimate=estimate,
         margins=partial(_margins, shares.margins, counts, signs),
-        flags={"levels_off": ~(doubtful | drifted | none_found), "drifted": drifted},
+        flags={"levels_off": ~(unsure | none_found), "drifted": drifted},
         notes=tuple(remark for remark, groups in remarks.items() if groups.any()),
-        overlap=shares.overlap * (1 - _ramp(signs.evidence, _PLAIN)) + added,
-        drift=(np.minimum(room, (1 + _TOO_FAR) * signs.between) - added).clip(min=0),
+        overlap=shares.overlap * (1 - _ramp(signs.evidence, _PLAIN)) + added * unsure,
+        drift=(np.minimum(room, (1 + _TOO_FAR) * signs.between) - added).clip(min=0) * unsure,
     )
 
 
@@ -157,7 +164,8 @@ def _signs(counts: Counts, without: Floats) -> _Signs:
     evidence = np.maximum(evidence, (inside - beyond) / noise - _INSIDE_BAR)
 
     rise = np.minimum(steady, fixed)[:, _AT[10]] - without
-    gap = (at_valley.clip(max=1) - without).clip(min=0)
+    # The user's scorer may see negatives that the broad score cannot.
+    gap = (np.minimum(at_valley, fixed[:, _AT[1]]).clip(max=1) - without).clip(min=0)
     return _Signs(
         evidence=evidence,
         weight=_ramp(evidence, _WEIGHED),
@@ -218,12 +226,14 @@ def _margins(
     without: Margins, counts: Counts, signs: _Signs, tail: Tail
 ) -> tuple[Floats, Floats, Floats]:
     centre, low, high = without(tail)
-    by_cut = [most_positives(counts.checks["broad"], _AT[cut], tail) for cut in (0, 1)]
+    by_cut = [most_positives(counts.checks[name], _AT[cut], tail) for name, cut in _CEILINGS]
     ceiling = np.min(by_cut, axis=0) / counts.n + _TOO_FAR * signs.between
     high = high + np.minimum(ceiling - high, _room(signs, tail)).clip(min=0)
     by_chance = centre + ndtri(tail) / 2 * _noise(counts, centre)
     low = low + _ramp(signs.evidence, _PLAIN) * (by_chance - low).clip(min=0)
     # Negatives that the learnt score cannot see may still lie far from every labelled row.
-    by_nearness = _curve(counts.checks["near"])[:, _AT[40]] + ndtri(tail) / 4 * signs.noise
+    by_nearness = (
+        _curve(counts.checks["near"])[:, _AT[40]] + _NEAR_MARGIN * ndtri(tail) * signs.noise
+    )
     low = np.minimum(low, by_nearness)
     return centre + signs.weight * signs.between, low, high

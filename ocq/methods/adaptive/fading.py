@@ -15,7 +15,7 @@ from ocq.types import Floats
 
 # The mean fall of the log ratio for each normal deviate of the positives' rank. For two normal
 # classes it is their distance in standard deviations: the first overlap, the second do not.
-SLOPES = np.array([1.75, 4.5])
+SLOPES = np.array([1.75, 4.25])
 _STEP_SHAPE = 3.0
 _LOG_SPACING = 0.6
 _LOG_LEAST_RATIO = -7.0

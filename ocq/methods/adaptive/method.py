@@ -19,9 +19,8 @@ from ocq.results import Estimate
 from ocq.scoring.learnt.pooling import learnt_scores
 from ocq.types import Floats
 
-# The prior chances of overlapping and distinct classes, for the estimate and for the lower limit.
-_USUAL = np.array([0.15, 0.85])
-_WARY = np.array([1 / 3, 2 / 3])
+# The prior chances of overlapping and distinct classes.
+_PRIOR = np.array([0.2, 0.8])
 
 # Thresholds are named by the share of the positives that they keep.
 _LENIENT_CUTS = (1.0, 0.97, 0.87)  # drift too slight to be seen hardly moves these
@@ -31,8 +30,8 @@ _INSIDE_CUT = 0.97
 _DEEP_CUT = 0.6
 
 # Negatives seen among the positives' scores hint at others that cannot be seen. The lower limit
-# allows for 4 to each one inside, up to a third of all negatives, or for 8 to each one deep inside.
-_HIDDEN_PER_INSIDE = 4
+# allows for 3.5 to each one inside, up to a third of all negatives, or for 8 to each deep inside.
+_HIDDEN_PER_INSIDE = 3.5
 _HIDDEN_PER_DEEP = 8
 _MOST_HIDDEN = 1 / 3
 
@@ -122,16 +121,16 @@ def _without_drift(counts: Counts) -> Shares:
     bins, n = counts.sample_bins().clip(min=0), counts.n
 
     def summarise(block: Floats) -> Floats:
-        found = posterior(chain, counts.labelled_effect, block)
-        return np.stack([_mixed(found, prior) for prior in (_USUAL, _WARY)], axis=1)
+        return _mixed(posterior(chain, counts.labelled_effect, block))
 
     independent = bins / counts.sample_effect[:, None]
-    usual, wary = in_blocks(summarise, independent, 2**11, least=1).swapaxes(0, 1)
-    fractions = bins / n[:, None]
-    share = _quantile(usual[..., 0], np.einsum("grb,gb->gr", usual[..., 1:], fractions), 0.5)
-    share = share.clip(0, 1)
+    found = in_blocks(summarise, independent, 2**11, least=1)
+    weights, fractions = found[..., 0], bins / n[:, None]
+    by_rate = np.einsum("grb,gb->gr", found[..., 1:], fractions)
+    share = _quantile(weights, by_rate, 0.5).clip(0, 1)
 
-    negatives = fractions * (1 - np.einsum("gr,grb->gb", wary[..., 0], wary[..., 1:]))
+    chances = np.einsum("gr,grb->gb", weights, found[..., 1:])
+    negatives = fractions * (1 - chances)
     inside, above_cut, deep = (
         negatives[:, 1 + _nearest(counts, cut) :].sum(axis=1)
         for cut in (_INSIDE_CUT, _LOWER_CUT, _DEEP_CUT)
@@ -143,14 +142,13 @@ def _without_drift(counts: Counts) -> Shares:
     shallow = np.minimum(_HIDDEN_PER_INSIDE * inside, most * (1 - share))
     hidden = np.maximum(shallow, _HIDDEN_PER_DEEP * deep)
 
-    wary_shares = np.einsum("grb,gb->gr", wary[..., 1:], fractions)
     return Shares(
         counts,
         bounded(counts, share),
-        partial(_margins, counts, share, hidden, wary[..., 0], wary_shares),
+        partial(_margins, counts, share, hidden, weights, by_rate),
         flags={"levels_off": levels_off},
         notes=() if levels_off.all() else (_NOT_LEVEL,),
-        chances=np.einsum("gr,grb->gb", usual[..., 0], usual[..., 1:]),
+        chances=chances,
         overlap=hidden,
     )
 
@@ -176,9 +174,9 @@ def _shares_a_score(counts: Counts) -> bool:
     return counts.learnt and len(counts.n) > 1 and not counts.separate
 
 
-def _mixed(found: Floats, prior: Floats) -> Floats:
+def _mixed(found: Floats) -> Floats:
     """Sum the slopes out of the posterior, leaving weights that add up to 1."""
-    weights = found[..., :1] * prior[:, None, None] + 1e-300
+    weights = found[..., :1] * _PRIOR[:, None, None] + 1e-300
     total = weights.sum(axis=1)
     chances = (weights * found[..., 1:]).sum(axis=1) / total
     return np.concatenate([total / total.sum(axis=1, keepdims=True), chances], axis=-1)
