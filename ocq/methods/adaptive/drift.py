@@ -41,7 +41,6 @@ _INSIDE_BAR = 3.0
 
 _WEIGHED = (-0.75, 0.75)  # over this evidence, the estimate moves to the drift reading
 _SUSPECTED = -1.5  # from here, the upper limit rises
-_PLAIN = (1.0, 3.0)  # drift explains the falling curve, so the lower limit stops allowing for it
 _APART = 1.5  # a group that gains this much less than the whole sample is judged on its own
 _NOTABLE = 1.5  # readings closer than this are not worth telling apart
 _WIDE = 2.5  # an upper limit raised this far needs explaining
@@ -141,7 +140,7 @@ def allow_for_drift(counts: Counts, without_drift: Callable[[Counts], Shares]) -
         margins=partial(_margins, shares.margins, counts, signs),
         flags={"levels_off": ~(unsure | none_found), "drifted": drifted},
         notes=tuple(remark for remark, groups in remarks.items() if groups.any()),
-        overlap=shares.overlap * (1 - _ramp(signs.evidence, _PLAIN)) + added * unsure,
+        overlap=shares.overlap + added * unsure,
         drift=(np.minimum(room, (1 + _TOO_FAR) * signs.between) - added).clip(min=0) * unsure,
     )
 
@@ -229,8 +228,6 @@ def _margins(
     by_cut = [most_positives(counts.checks[name], _AT[cut], tail) for name, cut in _CEILINGS]
     ceiling = np.min(by_cut, axis=0) / counts.n + _TOO_FAR * signs.between
     high = high + np.minimum(ceiling - high, _room(signs, tail)).clip(min=0)
-    by_chance = centre + ndtri(tail) / 2 * _noise(counts, centre)
-    low = low + _ramp(signs.evidence, _PLAIN) * (by_chance - low).clip(min=0)
     # Negatives that the learnt score cannot see may still lie far from every labelled row.
     by_nearness = (
         _curve(counts.checks["near"])[:, _AT[40]] + _NEAR_MARGIN * ndtri(tail) * signs.noise
