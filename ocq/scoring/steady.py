@@ -14,6 +14,7 @@ import numpy as np
 from ocq.blocks import evenly_spaced
 from ocq.rows.record import Rows
 from ocq.scoring.folds import by_own_fold
+from ocq.scorers.mahalanobis import mahalanobis
 from ocq.scoring.learnt.contrast import Pool
 from ocq.scoring.learnt.kernels import densities, lifted, neighbour_terms, neighbourhood
 from ocq.scoring.learnt.space import whitened_axes
@@ -104,6 +105,8 @@ def with_steady_scores(reference: Reference, rows: Rows, fixed: Scores, learnt: 
         name: replace(learnt, labelled=both[:m], sample=both[m:])
         for name, both in zip((*STEADY, "refitted"), scores, strict=True)
     }
+    if reference.scorer_name != mahalanobis.__name__:
+        checks["chosen"] = fixed
     return replace(learnt, checks=checks | {"learnt": learnt, "fixed": fixed})
 
 

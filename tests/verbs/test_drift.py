@@ -62,6 +62,28 @@ def test_the_interval_covers_drift_towards_the_negatives():
     assert sum(covered) >= 9
 
 
+def test_one_mislabelled_positive_does_not_hide_drift():
+    positives, sample = tables(moved=1.3, share=0.3)
+    positives.loc[0, ["a", "b"]] = 8
+    assert ocq.quantify(positives, sample).estimate == pytest.approx(0.3, abs=0.05)
+
+
+def test_an_offset_in_a_nearly_constant_column_is_drift():
+    positives, sample = tables(moved=0)
+    positives["e"] /= 100
+    sample.loc[:299, "e"] = sample["e"] / 100 + 0.1
+    assert ocq.quantify(positives, sample, method="pat").estimate == 0
+    result = ocq.quantify(positives, sample)
+    assert result.drifted and result.conf_high >= 0.6
+
+
+def test_the_interval_covers_a_look_alike_that_is_taken_for_drift():
+    positives = ocq.datasets.simulate_trap(1000, share=1, rng=1)
+    sample = ocq.datasets.simulate_trap(2000, share=0.3, distance=1, rng=2)
+    result = ocq.quantify(positives, sample, columns=positives.attrs["features"])
+    assert result.conf_low <= 0.3 <= result.conf_high
+
+
 def test_the_printout_names_its_reading_and_the_remedies():
     pair = tables()
     text = printed(ocq.quantify(*pair))

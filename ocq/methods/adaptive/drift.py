@@ -33,6 +33,9 @@ _LEAST_NOISE = 0.02
 _VALLEY = 0.33
 _BAR = 5.0
 _BAR_FALL = 7.3
+# One stray labelled row can drag the lowest cut down among the negatives, so the valley counts for
+# at most this many times its upper end, between the 1% and 3% cuts.
+_MOST_IN_VALLEY = 4
 # Drift seldom leaves the learnt curve level from the 10% cut on. Subtle negatives often do.
 _LEVEL_BAR = 3.0
 # A sample from a narrow part of the positives' range misleads the broad score too. It shows in more
@@ -51,7 +54,7 @@ _MOST_BELIEVED = 3
 # For each drifted positive that is won back, this many may have moved too far for that.
 _TOO_FAR = 0.25
 # The upper limit rises no higher than those, and what these scores allow at these cuts.
-_CEILINGS = (("broad", 0), ("broad", 1), ("fixed", 0))
+_CEILINGS = (("broad", 0), ("broad", 1), ("chosen", 0))
 
 # Drift straight towards the negatives looks like overlap, so any fall of the learnt curve beyond
 # the 10% cut raises the upper limit: but for this part of the fall just before, which even distinct
@@ -155,16 +158,19 @@ def _signs(counts: Counts, without: Floats) -> _Signs:
     won_back = steady[:, _AT[25]] - without + gain
     noise = _noise(counts, broad[:, _AT[10]].clip(max=1))
     at_valley = broad[:, _AT[3]]
-    valley, beyond = broad[:, _AT[0]] - at_valley, 1 - at_valley.clip(max=1)
+    beyond = 1 - at_valley.clip(max=1)
+    upper_end = (broad[:, _AT[1]] - at_valley).clip(min=0) + noise / 2
+    valley = np.minimum(broad[:, _AT[0]] - at_valley, _MOST_IN_VALLEY * upper_end)
     evidence = (won_back - _VALLEY * valley) / noise - _BAR + _BAR_FALL * beyond
     level = 1 - _ramp((learnt[:, _AT[10]] - without) / noise, (0, 1))
     evidence -= _LEVEL_BAR * level * (1 - beyond) ** 2
     inside = np.minimum(near, fixed)[:, _AT[25]].clip(max=1) - learnt[:, _AT[25]]
     evidence = np.maximum(evidence, (inside - beyond) / noise - _INSIDE_BAR)
 
-    rise = np.minimum(steady, fixed)[:, _AT[10]] - without
-    # The user's scorer may see negatives that the broad score cannot.
-    gap = (np.minimum(at_valley, fixed[:, _AT[1]]).clip(max=1) - without).clip(min=0)
+    # A scorer of the user's choosing may see negatives that the steady scores cannot.
+    chosen = _curve(counts.checks.get("chosen", counts.checks["broad"]))
+    rise = np.minimum(steady, chosen)[:, _AT[10]] - without
+    gap = (np.minimum(at_valley, chosen[:, _AT[1]]).clip(max=1) - without).clip(min=0)
     return _Signs(
         evidence=evidence,
         weight=_ramp(evidence, _WEIGHED),
@@ -225,7 +231,11 @@ def _margins(
     without: Margins, counts: Counts, signs: _Signs, tail: Tail
 ) -> tuple[Floats, Floats, Floats]:
     centre, low, high = without(tail)
-    by_cut = [most_positives(counts.checks[name], _AT[cut], tail) for name, cut in _CEILINGS]
+    by_cut = [
+        most_positives(counts.checks[name], _AT[cut], tail)
+        for name, cut in _CEILINGS
+        if name in counts.checks
+    ]
     ceiling = np.min(by_cut, axis=0) / counts.n + _TOO_FAR * signs.between
     high = high + np.minimum(ceiling - high, _room(signs, tail)).clip(min=0)
     # Negatives that the learnt score cannot see may still lie far from every labelled row.
