@@ -13,8 +13,8 @@ import numpy as np
 
 from ocq.blocks import evenly_spaced
 from ocq.rows.record import Rows
-from ocq.scoring.folds import by_own_fold
 from ocq.scorers.mahalanobis import mahalanobis
+from ocq.scoring.folds import by_own_fold
 from ocq.scoring.learnt.contrast import Pool
 from ocq.scoring.learnt.kernels import densities, lifted, neighbour_terms, neighbourhood
 from ocq.scoring.learnt.space import whitened_axes

@@ -68,13 +68,14 @@ def test_one_mislabelled_positive_does_not_hide_drift():
     assert ocq.quantify(positives, sample).estimate == pytest.approx(0.3, abs=0.05)
 
 
-def test_an_offset_in_a_nearly_constant_column_is_drift():
-    positives, sample = tables(moved=0)
-    positives["e"] /= 100
-    sample.loc[:299, "e"] = sample["e"] / 100 + 0.1
-    assert ocq.quantify(positives, sample, method="pat").estimate == 0
+def test_a_small_offset_that_ruins_mahalanobis_is_allowed_for(real_table):
+    """Every 4 ends at the bottom of the tablet, so one of its columns never varies."""
+    rows = real_table("pendigits").sample(frac=1, random_state=0)
+    fours = rows.pop("label") == 4
+    positives, sample = rows[:6000][fours[:6000]][:300], rows[6000:6600] + 3
+    assert ocq.quantify(positives, sample, method="pat").estimate < 0.01
     result = ocq.quantify(positives, sample)
-    assert result.drifted and result.conf_high >= 0.6
+    assert result.estimate == pytest.approx(fours[6000:6600].mean(), abs=0.03)
 
 
 def test_the_interval_covers_a_look_alike_that_is_taken_for_drift():
