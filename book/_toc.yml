@@ -8,13 +8,14 @@ parts:
     chapters:
       - file: guides/count-a-class
       - file: guides/trust
-      - file: guides/audit
+      - file: guides/wide-interval
       - file: guides/known-conditions
-      - file: guides/own-scorer
+      - file: guides/audit
       - file: guides/over-time
       - file: guides/compare-groups
       - file: guides/accept-batches
       - file: guides/large-data
+      - file: guides/own-scorer
       - file: guides/compare-methods
       - file: guides/one-class-or-binary
   - caption: Methods

@@ -59,7 +59,7 @@ from ocq.verbs.quantify import quantify
 from ocq.verbs.share_difference import share_difference
 from ocq.verbs.share_test import ShareTest, share_test
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 __all__ = [
     "DEFAULT_CLASSIFIERS",

@@ -49,7 +49,8 @@ class Estimate(Generic[Figure]):
     n, n_positives : int
         The number of sample rows and of labelled positives.
     conf_level : float
-        Each limit errs at most (1 - `conf_level`) / 2 of the time, if its assumption holds.
+        The level of the confidence interval. At 0.95, each limit is wrong in at most 2.5% of
+        samples, if `assumption` holds.
     population : bool
         Whether the interval is for the population behind the sample.
     assumption : str

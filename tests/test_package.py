@@ -63,6 +63,15 @@ def test_the_quick_start_brackets_the_truth():
         assert low <= truth <= high and abs(estimate - truth) < 0.1
 
 
+def test_the_start_page_prints_and_draws_as_a_script():
+    cells = json.loads((ROOT / "book/start.ipynb").read_text())["cells"]
+    code = [cell for cell in cells if cell["cell_type"] == "code"]
+    counting = "import matplotlib.pyplot as plt; plt.show = lambda: print(len(plt.get_fignums()))"
+    printed = run("-c", "\n".join([counting, *("".join(cell["source"]) for cell in code)]))
+    shown = ["".join(output.get("text", [])) for cell in code for output in cell["outputs"]]
+    assert printed.split() == [*" ".join(shown).split(), "1"]
+
+
 def test_the_readme_shows_its_examples_real_output():
     code, shown = re.search(
         r"```python\n(.*?)```\s*```text\n(.*?)```", (ROOT / "README.md").read_text(), re.S

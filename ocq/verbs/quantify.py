@@ -68,7 +68,10 @@ def quantify(
     rng: Seed = 0,
     **options: Any,
 ) -> Estimate[float] | pd.DataFrame:
-    """Estimate the share of a sample that belongs to the class of the positives.
+    """Estimate the positives' share of a sample, with a confidence interval.
+
+    The share is also called the prevalence or proportion of the class. To get one for each night
+    or site, use `by`, which works like pandas' groupby.
 
     Parameters
     ----------
@@ -94,7 +97,9 @@ def quantify(
         ``"rest"``, for whatever is none of them. It needs the default method, and references
         fitted without `given`.
     conf_level : float
-        The level of the interval. Each limit errs at most half of the rest of the time.
+        The level of the confidence interval. At 0.95, the true share should lie below the lower
+        limit in at most 2.5% of samples, and above the upper limit in at most 2.5%. That holds
+        only as far as the assumptions in the printout do.
     population : bool
         Give the interval for the population that the sample was drawn from, not for the sample.
     columns, scorer : optional
@@ -102,10 +107,25 @@ def quantify(
     rng : int or Generator
         The source of the folds, and of ODIn's shuffles.
     **options
-        `drift` for the default method, which allows for positives that differ somewhat from the
-        labelled ones. ``drift=False`` is sharper, but only right if the labelled positives are a
-        random draw of the sample's.
-        `q` for `pat`; `h`, `d` and `limit` for `odin`; any of them for `pat_odin`.
+        The chosen method's own options, which are listed below.
+
+    Other Parameters
+    ----------------
+    drift : bool
+        For the default method. By default it allows for *drift*: positives in the sample that
+        differ somewhat from the labelled ones. ``drift=False`` is sharper, but only right if the
+        labelled positives are a random draw of the sample's.
+    q : float or list of float
+        For "pat" and "pat_odin": the share of the labelled positives that the threshold cuts off,
+        0.25 by default. A higher one lets fewer negatives through, but leaves fewer rows to count.
+    h : float
+        For "odin" and "pat_odin": the percentage of the labelled positives in each bin of the
+        histogram of scores, 10 by default.
+    d : float
+        For the same two: how much mismatch between the histograms is put down to chance, in
+        standard deviations, 3 by default. A greater one gives a higher estimate.
+    limit : float
+        For the same two: that mismatch itself, from 0 to 1, in place of working it out from `d`.
 
     Returns
     -------

@@ -29,6 +29,19 @@ def calls(n, table, column):
     for function in (ocq.augment, ocq.diagnose):
         found[function.__name__] = partial(function, reference, sample)
     found["share_test"] = partial(ocq.share_test, reference, sample, 0.51)
+    found["quantify, weights"] = partial(ocq.quantify, reference, sample, weights=halves + 1)
+    found["quantify, two exclusive classes"] = partial(
+        ocq.quantify, {"a": reference, "b": ocq.fit(positives + 1)}, sample, exclusive=True
+    )
+    found["share_difference"] = partial(
+        ocq.share_difference, reference, sample, by=column(np.arange(n) // 2 % 2)
+    )
+    found["audit_rows"] = partial(ocq.audit_rows, reference, sample, 100)
+    rows = found["audit_rows"]()
+    found["audit"] = partial(ocq.audit, rows, rows.index % 2)
+    found["plan, from a pilot"] = partial(
+        ocq.plan, share=0.5, width=0.2, n_positives=1000, reference=reference, sample=sample
+    )
     scorers = (ocq.mahalanobis, ocq.one_class_svm, ocq.neighbours, ocq.pden, ocq.autoassociator)
     for scorer in scorers:
         found[f"{scorer.__name__}, scoring"] = partial(scorer(positives), sample)

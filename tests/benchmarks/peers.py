@@ -47,7 +47,7 @@ def on_rows(convert):
     yield (
         "Default with interval, 500 rows",
         "extra trees",
-        3,
+        7,
         lambda: ocq.quantify(reference, small).conf_low,
         lambda: trees(small),
     )

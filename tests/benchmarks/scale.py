@@ -1,4 +1,4 @@
-"""Measure how time and memory grow: ten times the rows, many groups, and Parquet on a cluster.
+"""Measure how time and memory grow: ten times the rows, many groups or columns, and a cluster.
 
 Run as: python tests/benchmarks/scale.py
 """
@@ -21,18 +21,14 @@ METHODS = ("adaptive", "pat")
 def in_memory(reference, sample):
     tenth, groups = (
         sample[:100_000].copy(),
-        np.random.default_rng(0).integers(1000, size=len(sample)),
+        np.random.default_rng(0).integers(20_000, size=len(sample)),
     )
     for method in METHODS:
         count = partial(ocq.quantify, reference, method=method)
         times = milliseconds(
             partial(count, tenth), partial(count, sample), partial(count, sample, by=groups)
         )
-        tracemalloc.start()
-        count(sample)
-        peak = tracemalloc.get_traced_memory()[1]
-        tracemalloc.stop()
-        yield method, *map(figure, times), figure(peak / 1e6)
+        yield method, *map(figure, times), figure(megabytes(partial(count, sample)))
     score = reference.score
     yield (
         "scoring alone",
@@ -40,6 +36,24 @@ def in_memory(reference, sample):
         "",
         "",
     )
+
+
+def wide():
+    """Time fitting and counting together, on 1,000 rows in each table."""
+    rng = np.random.default_rng(0)
+    for width in (500, 5000):
+        positives, sample = rng.normal(size=(2, 1000, width))
+        sample[::2] += 20 / np.sqrt(width)
+        count = partial(ocq.quantify, positives, sample)
+        yield f"{width:,}", figure(milliseconds(count)[0] / 1000), figure(megabytes(count))
+
+
+def megabytes(call):
+    tracemalloc.start()
+    call()
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    return peak / 1e6
 
 
 def on_a_cluster(positives):
@@ -70,10 +84,11 @@ def main():
         "Method",
         "100,000 rows, ms",
         "1,000,000 rows, ms",
-        "In 1,000 groups, ms",
+        "In 20,000 groups, ms",
         "Memory, MB",
     ]
     save(in_memory(ocq.fit(positives), sample), columns, "speed_scale")
+    save(wide(), ["Columns", "Time, s", "Memory, MB"], "speed_wide")
     save(
         on_a_cluster(positives),
         ["Method", "Whole, s", "By day, s", "Share (truth 0.5)"],
