@@ -44,6 +44,10 @@ def trees(positives, sample):
     return rivals.trees(positives.to_numpy(float))(sample.to_numpy(float))[0]
 
 
+def assuming_none(positives, sample):
+    return ocq.quantify(positives, sample, drift=False)
+
+
 def measure(name, positive, size):
     table = ocq.datasets.load(name).sample(frac=1, random_state=0)
     table = table[
@@ -53,16 +57,15 @@ def measure(name, positive, size):
         table,
         "label",
         positive=positive,
-        methods=["adaptive", trees],
+        methods=["adaptive", assuming_none, trees],
         sample_size=size,
-        samples=10,
-        n_jobs=-1,
+        samples=5,
         progress=False,
     )
     errors = (trials["estimate"] - trials["truth"]).abs().groupby(trials["method"]).mean()
     ours = trials[trials["method"] == "adaptive"]
     return (
-        errors["adaptive"] / errors["trees"],
+        *(100 * errors[["adaptive", "assuming_none", "trees"]]),
         100 * (ours["truth"] <= ours["conf_high"]).mean(),
         100 * ours["truth"].between(ours["conf_low"], ours["conf_high"]).mean(),
         100 * (ours["conf_high"] - ours["conf_low"]).mean(),
@@ -75,7 +78,11 @@ def main():
         for kind, tasks in TASKS.items()
         for name, positive, size in tasks
     ]
-    save(rows, ["kind", "task", "ratio", "under", "covered", "width"], "accuracy")
+    save(
+        rows,
+        ["kind", "task", "default", "drift=False", "trees", "under", "covered", "width"],
+        "accuracy",
+    )
 
 
 if __name__ == "__main__":
