@@ -97,8 +97,10 @@ class Diagnosis:
             f"estimated share:  {result.estimate:.3f} "
             f"({result.conf_low:.3f} to {result.conf_high:.3f})",
             "positives cut off:      " + "".join(f"{q:7.0%}" for q in shown.index),
-            "share, by learnt score: " + "".join(f"{share:7.3f}" for share in shown["estimate"]),
-            "share, by steady score: " + "".join(f"{share:7.3f}" for share in shown["steady"]),
+            *(
+                f"{title:24}" + "".join(f"{share:7.3f}" for share in shown[name])
+                for name, title in _CURVES.items()
+            ),
             *_listing("columns that set the negatives off", negatives, "negatives"),
             *_listing("columns in which the positives seem to have moved", self.moved, "moved"),
         ]
@@ -210,8 +212,10 @@ def _curves(rows: Rows, learnt: Scores, steady: list[Scores], tail: float) -> pd
     cuts, groups = cuts_at(learnt.labelled, _QUANTILES), len(rows.sizes)
     curve = pd.DataFrame({"q": np.tile(_QUANTILES, groups), "threshold": np.tile(cuts, groups)})
     curve[["estimate", "conf_low", "conf_high"]] = figures(learnt)
-    lowest = np.min([figures(scores)[:, 0] for scores in steady], axis=0)
-    return curve.assign(steady=lowest, judged=curve["q"].between(*JUDGED_PART))
+    near, broad = (figures(scores)[:, 0] for scores in steady)
+    return curve.assign(
+        steady=np.minimum(near, broad), near=near, judged=curve["q"].between(*JUDGED_PART)
+    )
 
 
 def _suggestion(
