@@ -9,6 +9,7 @@ import ocq
 
 RESULTS = Path(__file__).parents[1] / "results"
 POSITIVES, OTHERS = 160, 240
+PLOTTED = ("same", "writers", "overlap")
 
 
 def mixed(rows: pd.DataFrame, positive: object) -> pd.DataFrame:
@@ -32,7 +33,8 @@ def cases() -> dict[str, tuple[pd.DataFrame, pd.DataFrame]]:
     return {
         "same": (fives, mixed(first[5000:], 5)),
         "writers": (fives, mixed(second, 5)),
-        "overlap": (labelled(insects[:10_000], 5), mixed(insects[10_000:], 5)),
+        "overlap": (labelled(insects[:10_000], 2), mixed(insects[10_000:], 2)),
+        "hidden": (labelled(insects[:10_000], 1), mixed(insects[10_000:], 1)),
         "mild": (labelled(insects[:10_000], 3), mild),
     }
 
@@ -42,8 +44,9 @@ def main() -> None:
         diagnosis = ocq.diagnose(*tables)
         text = f"{diagnosis}\n".expandtabs(4)
         (RESULTS / f"trust_{name}.txt").write_text(text, encoding="utf-8")
-        ocq.plot_diagnosis(diagnosis)
-        plt.savefig(RESULTS / f"trust_{name}.png", dpi=110)
+        if name in PLOTTED:
+            ocq.plot_diagnosis(diagnosis)
+            plt.savefig(RESULTS / f"trust_{name}.png", dpi=100)
 
 
 if __name__ == "__main__":

@@ -26,6 +26,11 @@ from ocq.verbs.quantify import shares_table
 
 _QUANTILES = np.r_[0, 0.01, 0.025, np.arange(1, 19) / 20]
 _SHOWN = [0.05, 0.25, 0.5, 0.7]
+_CURVES = {
+    "estimate": "share, by learnt score:",
+    "steady": "by the steady scores:",
+    "near": "by nearness alone:",
+}
 _LEVEL = "The estimate levels off. Negatives that look exactly like positives would not show."
 
 
@@ -45,7 +50,8 @@ class Diagnosis:
     curve : DataFrame
         For each `q`, the share of positives left below the `threshold`: the `estimate` from that
         threshold alone, with its own limits. `steady` is the same estimate from scores that
-        overlook most drift: the lower of two. `judged` marks where to compare the curves.
+        overlook most drift: the lower of two. `near` is one of those, by nearness to the labelled
+        rows alone. `judged` marks where to compare the curves.
     columns : DataFrame
         The columns that most separate the tables, first. `separation` runs from 0 to 1: it is the
         Kolmogorov-Smirnov distance or, for categories, the total variation. `direction` says

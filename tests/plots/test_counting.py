@@ -48,7 +48,7 @@ def test_too_many_keys_are_refused():
 def test_the_diagnosis_plot_draws_the_curve(mixture):
     diagnosis = ocq.diagnose(*mixture(0.5))
     ax = ocq.plot_diagnosis(diagnosis)
-    for line, name in zip(ax.lines, ["estimate", "steady"], strict=False):
+    for line, name in zip(ax.lines, ["estimate", "steady", "near"], strict=False):
         assert np.allclose(line.get_xydata(), 100 * diagnosis.curve[["q", name]])
     assert np.allclose(ax.patches[0].get_bbox().intervalx, [25, 70])
 
