@@ -85,10 +85,7 @@ def differences(shares: Shares, a: Ints, b: Ints, alone: Flags) -> Differences:
 
     if (same := _drifted_alike(shares, a, b)).any():
         # Negatives that overlap widen only the lenient gap, and unequal drift only the strict one.
-        steady = [
-            _read(shares, counts.checks["near"], _STRICT),
-            _read(shares, counts.checks["broad"], _LENIENT),
-        ]
+        steady = [strict, _read(shares, counts.checks["broad"], _LENIENT)]
         gaps, variances = np.where(same, _gaps(steady, a, b, one_score), (gaps, variances))
         ahead[:, same] = 0
         shrunk = np.array(
@@ -153,7 +150,7 @@ def _drifted_alike(shares: Shares, a: Ints, b: Ints) -> Flags:
     """Flag the pairs in which drift is seen, and has moved both groups' scores equally far."""
     if not shares.counts.checks:
         return np.zeros(len(a), bool)
-    drifted, lower = shares.flags["drifted"], _lower_scores(shares.counts.checks["near"], a, b)
+    drifted, lower = shares.flags["drifted"], _lower_scores(shares.counts, a, b)
     return (drifted[a] | drifted[b]) & (np.abs(lower) < _SAME_DRIFT)
 
 

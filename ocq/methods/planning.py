@@ -55,7 +55,8 @@ def simulate(
     passing = np.interp(passing_from_bins(between), classes.positives, classes.negatives)
 
     rows = max(1, round(n / classes.sample_effect))
-    positives = np.full(STUDIES, round(share * rows))
+    # Rounded up or down at random, so that no size is favoured by how it happens to round.
+    positives = (share * rows + rng.random(STUDIES)).astype(int)
     if population:
         positives = rng.binomial(rows, share, STUDIES)
     bins = rng.multinomial(positives, between)

@@ -36,7 +36,9 @@ def letter_sites(rng, letter, drift=0.0):
 
 def normal_sites(rng, shares, distances, m=400, n=400, drift=0.0):
     """Return two sites in four columns. The drift is at right angles to the negatives."""
-    sample = rng.normal(size=(2, n, 4)) + drift * np.array([1, -1, 1, -1]) / 2
+    sample = (
+        rng.normal(size=(2, n, 4)) + np.reshape(drift, (-1, 1, 1)) * np.array([1, -1, 1, -1]) / 2
+    )
     for rows, share, distance in zip(sample, shares, distances, strict=True):
         rows[round(share * n) :] += distance / 2
     return rng.normal(size=(m, 4)), sample.reshape(-1, 4), np.repeat([0, 1], n)
@@ -67,11 +69,12 @@ def cases(letter):
     yield "the same, recalibrated", 0, partial(letter_sites, letter=letter, drift=0.4)
     yield "digits, other writers", 0, partial(other_writers, digits=digits, shares=(0.3, 0.3))
     yield "normal, common drift", *normal((0.3, 0.3), (4, 8), drift=1)
+    yield "normal, unequal drift", *normal((0.3, 0.3), (8, 8), drift=(0.8, 1.4))
     yield "normal, overlap at one site", *normal((0.3, 0.3), (2, 8))
     yield "the same, 80% share, 100 labelled", *normal((0.8, 0.8), (2, 8), m=100)
     yield "normal, overlap at both sites", *normal((0.3, 0.3), (2, 3))
     yield "distinct, 45% and 30%", *normal((0.45, 0.3), (8, 8))
-    yield "the same, common drift", *normal((0.45, 0.3), (8, 8), drift=1)
+    yield "the same, with common drift", *normal((0.45, 0.3), (8, 8), drift=1)
     yield "some overlap, 45% and 30%", *normal((0.45, 0.3), (4, 4))
     yield (
         "digits, other writers, 55% and 20%",
