@@ -79,9 +79,10 @@ def spread_out(design: Design, blocks: Ints | int, count: int, size: int) -> Any
 
 
 def trend_at(heights: Floats, design: Design, fits: Ints | int) -> Floats:
-    """Return each row's trend in every column, by its own one of the fits."""
+    """Return each row's trend in every column, by its own one of the fits. -1 is the last."""
     count, size, width = heights.shape
-    return spread_out(design, fits, count, size) @ heights.reshape(count * size, width)
+    # SciPy does not check a sparse matrix's indices, and would read outside the array.
+    return spread_out(design, fits % count, count, size) @ heights.reshape(count * size, width)
 
 
 def leverages(covariances: Floats, design: Design, fits: Ints | int) -> Floats:
