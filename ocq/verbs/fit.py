@@ -119,10 +119,11 @@ def fit(
     seed, complete = seed_of(rng), rows
 
     def in_folds(together: Ints) -> tuple[Ints, Conditions | None, Rows]:
-        folds = assign_folds(pd.factorize(together)[0], np.random.default_rng(seed))
+        together = pd.factorize(together)[0]
+        folds = assign_folds(together, np.random.default_rng(seed))
         if covariates is None:
             return folds, None, complete
-        conditions = learn_conditions(covariates, schema, measured, folds)
+        conditions = learn_conditions(covariates, schema, measured, together, folds)
         return folds, conditions, adjusted_positives(conditions, schema, originals)
 
     folds, conditions, rows = in_folds(firsts[donors] if groups is None else units)

@@ -319,3 +319,20 @@ def test_diagnose_suggests_the_condition_that_drags_the_other_columns_along():
 
     assert "given='heat'" in advice(rows(600, 0.7, 1.2))
     assert "Most of the change" not in advice(rows(600, 0.7, 0, also=[0.6, -0.6, 0.6]))
+
+
+@pytest.mark.parametrize("slope", [0, 0.3])
+def test_the_quirks_of_animals_measured_at_one_temperature_are_no_trend(slope):
+    def animals(rng, count, shift=0.0):
+        animal = np.repeat(np.arange(count), 10)
+        heat, quirks = rng.uniform(15, 30, count)[animal], rng.normal(size=(count, 3))[animal]
+        table = pd.DataFrame(rng.normal(quirks + shift, 0.6), columns=["x", "y", "z"])
+        return table.assign(x=table["x"] + slope * heat, heat=heat, animal=animal + rng.random())
+
+    errors, widths = [], []
+    for rng in map(np.random.default_rng, range(8)):
+        reference = ocq.fit(animals(rng, 30), given="heat", groups="animal")
+        result = ocq.quantify(reference, pd.concat([animals(rng, 25), animals(rng, 25, 4.0)]))
+        errors.append(abs(result.estimate - 0.5))
+        widths.append(result.conf_high - result.conf_low)
+    assert np.mean(errors) < 0.06 and np.mean(widths) < 0.45

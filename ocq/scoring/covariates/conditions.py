@@ -16,7 +16,13 @@ from ocq.rows.reading import filled
 from ocq.rows.record import UNJUDGED, Rows
 from ocq.scoring.covariates.basis import Basis, learn_basis
 from ocq.scoring.covariates.shapes import shape_contrast
-from ocq.scoring.covariates.smoother import Smoother, learn_smoother, leverages, spread_out
+from ocq.scoring.covariates.smoother import (
+    Smoother,
+    in_units,
+    learn_smoother,
+    leverages,
+    spread_out,
+)
 from ocq.scoring.covariates.trends import Trends, learn_trends
 from ocq.scoring.scores import Scores
 from ocq.types import Flags, Floats, Ints
@@ -82,11 +88,12 @@ def typical(rows: Rows, scores: Scores) -> Flags:
 
 
 def learn_conditions(
-    covariates: Covariates, features: Schema, rows: Rows, folds: Ints
+    covariates: Covariates, features: Schema, rows: Rows, units: Ints, folds: Ints
 ) -> Conditions:
     """Fit the trends of the numeric features, each fold's without that fold's rows."""
     basis = learn_basis(rows.covariates, [bool(names) for names in covariates.categories])
     smoother = learn_smoother(basis.design(rows.covariates), folds, basis.prior_root())
+    smoother = in_units(smoother, units, rows.covariates)
     # A category or a yes-or-no column has no centre to move. The score's own trend allows for it.
     cells = rows.cells
     varied = ((cells > np.nanmin(cells, axis=0)) & (cells < np.nanmax(cells, axis=0))).any(axis=0)

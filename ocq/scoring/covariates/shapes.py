@@ -27,7 +27,9 @@ def shape_contrast(smoother: Smoother, matrix: Floats) -> Floats:
     seen = directions.T @ smoother.sums(products)[-1]
     strengths, contrasts = np.linalg.eigh(seen.T @ seen)
     by_chance = (np.sqrt(smoother.freedom(_PENALTY)) + np.sqrt(len(strengths))) ** 2
-    evident = strengths[-1] > max(2 * by_chance, _LEAST_EXPLAINED * len(matrix))
+    evident = strengths[-1] > max(
+        2 * by_chance * smoother.clustering, _LEAST_EXPLAINED * len(matrix)
+    )
     return evident * (directions @ seen @ contrasts[:, -1])
 
 

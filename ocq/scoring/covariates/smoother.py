@@ -4,12 +4,13 @@ One eigendecomposition for each fold serves all columns and all penalties, and i
 scores of each later sample.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
 from ocq.scoring.covariates.basis import Design
+from ocq.scoring.scores import copy_effect
 from ocq.types import Floats, Ints
 
 # The noise's variance over the trend's. Each column takes the one of greatest marginal likelihood.
@@ -27,6 +28,8 @@ class Smoother:
     adder: Any  # a sparse matrix that adds up the rows at each fold's heights
     directions: Floats  # fit, height, direction
     information: Floats  # fit, direction
+    units: Ints  # each row's animal or part, numbered from 0
+    clustering: float  # the design effect of those on the conditions: 1 if a unit's vary freely
 
     def penalties(self, centred: Floats) -> Floats:
         """Return each column's penalty, which is infinite where no trend is evident."""
@@ -34,8 +37,18 @@ class Smoother:
         total = (centred**2).sum(axis=0) + 1e-300
         explained = (1 / (self.information[-1] + _PENALTIES[:, None])) @ seen / total
         cost = np.log1p(self.information[-1] / _PENALTIES[:, None]).sum(axis=1, keepdims=True)
-        evidence = -len(centred) * np.log1p(-np.minimum(explained, 1 - 1e-12)) - cost
+        rows = len(centred) / self.effects(centred)
+        evidence = -rows * np.log1p(-np.minimum(explained, 1 - 1e-12)) - cost
         return np.where(evidence.max(axis=0) > _EVIDENCE, _PENALTIES[evidence.argmax(0)], np.inf)
+
+    def effects(self, centred: Floats) -> Floats | float:
+        """Return each column's design effect on its trend (Moulton's factor).
+
+        Where a unit's rows share their conditions, its own quirks would pass for a trend.
+        """
+        if self.clustering == 1:
+            return 1.0
+        return 1 + (self.clustering - 1) * _likeness(centred, self.units)
 
     def heights(self, centred: Floats, penalties: Floats, fits: slice = slice(None)) -> Floats:
         """Return the trends, by fit, height and column."""
@@ -65,7 +78,23 @@ def learn_smoother(design: Design, folds: Ints, prior_root: Floats) -> Smoother:
     by_fold = products.toarray().reshape(fits, size, size)
     grams = prior_root.T @ (by_fold.sum(axis=0) - by_fold) @ prior_root
     information, directions = np.linalg.eigh(grams)
-    return Smoother(design, folds, adder, prior_root @ directions, information.clip(min=0))
+    directions, each_alone = prior_root @ directions, np.arange(len(folds))
+    return Smoother(design, folds, adder, directions, information.clip(min=0), each_alone, 1.0)
+
+
+def in_units(smoother: Smoother, units: Ints, covariates: Floats) -> Smoother:
+    """Return the smoother for rows that come in units, as far as those share their covariates."""
+    alike = _likeness(covariates - covariates.mean(axis=0), units).max()
+    return replace(smoother, units=units, clustering=1 + (copy_effect(units) - 1) * alike)
+
+
+def _likeness(centred: Floats, units: Ints) -> Floats:
+    """Return the correlation between two rows of one unit, in each column."""
+    sums = np.zeros((units.max() + 1, centred.shape[1]))
+    np.add.at(sums, units, centred)
+    squares = (centred**2).sum(axis=0)
+    products = (sums**2).sum(axis=0) - squares
+    return (products / (squares * (copy_effect(units) - 1) + 1e-12)).clip(0, 1)
 
 
 def spread_out(design: Design, blocks: Ints | int, count: int, size: int) -> Any:

@@ -116,7 +116,7 @@ def _imbalance(conditions: Conditions, design: Design, likely: Flags) -> Floats:
     heights = m * covariance @ (spread_out(design, 0, 1, len(covariance)).T @ (likely / count))
     imbalance = trend_at(heights[None, :, None], smoother.design, 0).var()
     freedom = smoother.freedom(conditions.features.least_penalty)
-    by_chance = (freedom + 3 * np.sqrt(2 * freedom)) * (1 / count + 1 / m)
+    by_chance = (freedom + 3 * np.sqrt(2 * freedom)) * (1 / count + 1 / m) * smoother.clustering
     return heights * (imbalance > _LEAST_IMBALANCE + by_chance)
 
 
