@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Hashable
+from itertools import takewhile
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -102,7 +103,7 @@ def plot_share(
     Parameters
     ----------
     shares : DataFrame
-        The result of `quantify` with `by`, or with several classes.
+        The result of `quantify`, `share_test` or `audit` by group, or for several classes.
     x : column name, optional
         The key for the horizontal axis; by default the one that holds times, or else the last.
     hue : column name, optional
@@ -180,7 +181,12 @@ def _roles(shares: pd.DataFrame, x: Any, hue: Any) -> tuple[Hashable, Hashable |
     for name in (x, hue):
         if name is not None and name not in shares:
             raise ValueError(f"shares has no column {name!r}; it has {listed([*shares])}.")
-    keys = [name for name in shares if name not in (*RESULT_COLUMNS, x, hue)]
+    if {"share_a", "share_b"} <= {*shares}:
+        raise TypeError("shares holds differences. Draw them with ocq.plot_differences.")
+    others = [name for name in shares if name not in (*RESULT_COLUMNS, x, hue)]
+    # Keys stand before n. What follows it in a test's or an audit's table is a figure.
+    leading = list(takewhile(lambda name: name != "n", shares))
+    keys = [name for name in others if name in leading] or others
     if x is None:
         if not keys:
             raise ValueError("shares has no key column. Call ocq.quantify with by=.")

@@ -65,3 +65,13 @@ def test_the_method_pictures_show_the_methods_own_figures():
         bar.get_height() for bar in ax.containers[0]
     )
     assert inside / 100 == pytest.approx(ocq.odin(positives, sample).estimate)
+
+
+def test_the_figures_of_a_test_or_an_audit_are_not_taken_for_keys(frames):
+    positives, sample = frames(0.3)
+    reference, sample = ocq.fit(positives), sample.assign(site=["n", "s"] * 200, verdict="yes")
+    tested = ocq.share_test(reference, sample, 0.5, by="site")
+    audited = ocq.audit(ocq.audit_rows(reference, sample, 5, by="site"), "verdict")
+    assert [ocq.plot_share(table).get_xlabel() for table in (tested, audited)] == ["site", "site"]
+    with pytest.raises(TypeError, match="plot_differences"):
+        ocq.plot_share(ocq.share_difference(reference, sample, by="site"))
