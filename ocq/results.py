@@ -181,6 +181,8 @@ def tidy(result: Any, *, key: str = "name") -> pd.DataFrame:
     if isinstance(result, Mapping):
         parts = [tidy(part) for part in result.values()]
         table = pd.concat(parts, ignore_index=True)
+        if key in table:
+            raise ValueError(f"The results already have a column {key!r}. Pass another key=.")
         names = [name for name, part in zip(result, parts, strict=True) for _ in range(len(part))]
         table.insert(0, key, names)
         return table

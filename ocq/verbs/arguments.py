@@ -49,7 +49,7 @@ def holds_classes(reference: Any, sample: Table) -> bool:
     if not reference:
         raise ValueError("reference is an empty mapping. Give at least one class.")
     parts = list(reference.values())
-    if any(isinstance(part, Reference) or np.ndim(part) == 2 for part in parts):
+    if any(isinstance(part, Reference | Mapping) or np.ndim(part) == 2 for part in parts):
         return True
     # One column of each class: they differ in length, share a name, or outnumber the sample's.
     names = {getattr(part, "name", None) or None for part in parts}
@@ -91,6 +91,9 @@ def by_class(tables: Mapping[Hashable, pd.DataFrame]) -> pd.DataFrame:
     if any("class" in table for table in tables.values()):
         raise ValueError("The result would have two columns named 'class'. Rename the key in by.")
     stacked = tidy(tables, key="class")
+    # A class that has none of these lacks the column.
+    for name in stacked.columns.intersection(["empty_cells", "unjudged"]):
+        stacked[name] = stacked[name].fillna(0).astype(int)
     notes = [f"{name}: {note}" for name, table in tables.items() for note in table.attrs["notes"]]
     stacked.attrs["notes"] = tuple(notes)
     return stacked

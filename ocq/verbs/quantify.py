@@ -132,8 +132,8 @@ def quantify(
     Estimate or DataFrame
         With `by` or several classes, a row for each, with `class`, the keys, `n`, `estimate`,
         `conf_low`, `conf_high` and the estimated `count`. The default method adds `levels_off`
-        and `drifted`, and a sample with empty cells adds `empty_cells`. The remarks that a
-        printout would make are in ``attrs["notes"]``.
+        and `drifted`, a sample with empty cells adds `empty_cells`, and rows outside the conditions
+        of `given` add `unjudged`. The remarks that a printout would make are in ``attrs["notes"]``.
 
     Examples
     --------

@@ -178,3 +178,18 @@ def test_a_thousand_days_give_what_their_numbers_do(dtype, frames):
     daily = ocq.quantify(reference, sample, by=pd.Grouper(key="when", freq="D"), method="pat")
     numbered = ocq.quantify(reference, sample, by="site", method="pat")
     assert len(daily) == 1000 and daily[FIGURES].equals(numbered[FIGURES])
+
+
+def test_a_class_without_empty_cells_counts_none():
+    rng = np.random.default_rng(0)
+    classes = {name: {name: rng.normal(size=50)} for name in "xy"}
+    sample = pd.DataFrame(rng.normal(size=(40, 2)), columns=["x", "y"]).assign(z=rng.random(40))
+    for columns in classes.values():
+        columns["z"] = rng.random(50)
+    sample.loc[:2, "x"] = np.nan
+    assert ocq.quantify(classes, sample)["empty_cells"].tolist() == [3, 0]
+
+
+def test_tidy_names_a_key_that_is_taken():
+    with pytest.raises(ValueError, match="'name'. Pass another key="):
+        ocq.tidy({"first": pd.DataFrame({"name": ["north"]})})
