@@ -159,7 +159,7 @@ def _baseline(compared: pd.DataFrame, against: Any) -> np.ndarray:
         raise ValueError(f"against must give one value for each key of by: {listed([*compared])}.")
     found = np.ones(len(compared), bool)
     for (name, key), value in zip(compared.items(), values, strict=True):
-        found &= (key == value).to_numpy(bool, na_value=False)
+        found &= (key.isna() if pd.isna(value) else key == value).to_numpy(bool, na_value=False)
         if not found.any():
             raise ValueError(
                 f"against={against!r} is not a group of the sample. Key {name!r} has "

@@ -171,3 +171,10 @@ def test_chunks_and_weights_are_read_as_in_quantify(survey):
 def test_groups_that_cannot_be_compared_are_named(options, message, survey):
     with pytest.raises((TypeError, ValueError), match=message):
         ocq.share_difference(*survey, **options)
+
+
+def test_the_group_with_a_missing_key_can_be_the_baseline(survey):
+    reference, sample = survey
+    sample = sample.assign(site=sample["site"].mask(sample["site"] == "bog"))
+    table = ocq.share_difference(reference, sample, by="site", against=np.nan)
+    assert table["site_a"].tolist() == ["fen", "moor"] and table["site_b"].isna().all()
