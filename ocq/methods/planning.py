@@ -22,6 +22,10 @@ class Classes:
     labelled_effect: float = 1.0
     sample_effect: float = 1.0
     drift: float = 0.0  # the part of the positives that may have drifted out of reach
+    # Shares of the rows, as in Counts. No number of rows narrows what they leave open.
+    unjudged: float = 0.0
+    filled_as_positive: float = 0.0
+    filled_as_negative: float = 0.0
 
 
 DISTINCT = Classes(np.array([0.0, 1.0]), np.zeros(2))
@@ -38,6 +42,7 @@ def pilot_classes(shares: Shares) -> Classes:
         counts.labelled_effect,
         counts.sample_effect.item(),
         (shares.drift / (shares.estimate + shares.drift + 1e-12)).item(),
+        *np.hstack([counts.unjudged, counts.filled_as_positive, counts.filled_as_negative]),
     )
 
 
@@ -72,6 +77,9 @@ def simulate(
         unseen=np.full(STUDIES, float(population)),
         learnt=True,
         separate=True,
+        unjudged=classes.unjudged,
+        filled_as_positive=classes.filled_as_positive,
+        filled_as_negative=classes.filled_as_negative,
     )
     shares = method.estimate(counts)
 

@@ -4,6 +4,7 @@ from bisect import bisect_left
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -105,6 +106,7 @@ def plan(
     population: bool = False,
     reference: Reference | Table | None = None,
     sample: Table | None = None,
+    weights: Any = None,
     drift: bool = True,
     columns: Columns = None,
     scorer: Scorer | None = None,
@@ -139,6 +141,8 @@ def plan(
     reference, sample : optional
         A pilot study, as for `quantify`, with at least 10 negatives in its sample. It shows how
         far the classes overlap. Without one, they are taken to be distinct.
+    weights : column name or array, optional
+        The pilot's sampling weights, as in `quantify`. The study is taken to be weighted alike.
     drift : bool
         Allow for drift in the pilot, as in `quantify`. Signs of it widen the plan, and a pilot
         with clear drift is refused.
@@ -179,8 +183,8 @@ def plan(
     sizes = _checked_sizes(goal, target, n=n, n_positives=n_positives)
 
     method, classes, assumption = adaptive_method(drift=drift), DISTINCT, _DISTINCT
-    if any(given is not None for given in (reference, sample, columns, scorer)):
-        classes = pilot_classes(_pilot(method, reference, sample, columns, scorer, rng))
+    if any(given is not None for given in (reference, sample, weights, columns, scorer)):
+        classes = pilot_classes(_pilot(method, reference, sample, weights, columns, scorer, rng))
         assumption = _PILOT
 
     seed = seed_of(rng)
@@ -242,14 +246,15 @@ def _pilot(
     method: Method,
     reference: Reference | Table | None,
     sample: Table | None,
+    weights: Any,
     columns: Columns,
     scorer: Scorer | None,
     rng: Seed,
 ) -> Shares:
     if reference is None or sample is None:
         raise TypeError("A pilot needs both reference= and sample=.")
-    fitted = as_reference(reference, [], columns, scorer, rng)
-    (rows,) = read_samples([fitted], sample, [], method.cuts)
+    fitted = as_reference(reference, [weights], columns, scorer, rng)
+    (rows,) = read_samples([fitted], sample, [], method.cuts, weights)
     scores = method.score(fitted, rows)
     shares = method.estimate(count(rows, scores, method.cuts(scores.labelled)))
     if np.any(shares.flags.get("drifted")):
@@ -257,10 +262,13 @@ def _pilot(
             "The pilot's positives seem to have drifted from the labelled ones, and no number of "
             f"rows makes up for that. Its interval is wide for that reason. {NARROWING}"
         )
-    if (negatives := (rows.sizes * (1 - shares.estimate)).item()) < _LEAST_PILOT_NEGATIVES:
+    negatives = ((rows.sizes - rows.unjudged) * (1 - shares.estimate)).item()
+    if negatives < _LEAST_PILOT_NEGATIVES:
+        judged = " within the labelled conditions" if rows.unjudged.any() else ""
         raise ValueError(
-            f"The pilot's sample seems to hold {counted(negatives, 'negative')}, too few to show "
-            f"how they overlap the positives. Use one with at least {_LEAST_PILOT_NEGATIVES}."
+            f"The pilot's sample seems to hold {counted(negatives, 'negative')}{judged}, too few "
+            "to show how they overlap the positives. Use one with at least "
+            f"{_LEAST_PILOT_NEGATIVES}."
         )
     return shares
 

@@ -82,3 +82,25 @@ def test_a_pilot_without_negatives_is_refused(mixture):
     reference, sample = mixture(1)
     with pytest.raises(ValueError, match="too few to show"):
         ocq.plan(share=0.5, n=100, n_positives=100, reference=reference, sample=sample)
+
+
+@pytest.mark.parametrize("options", [{"given": "heat"}, {"weights": "weight"}])
+def test_a_plan_of_the_pilots_size_has_the_pilots_width(options, frames):
+    positives, sample = frames(0.3)
+    rng = np.random.default_rng(0)
+    positives = positives.assign(heat=rng.random(len(positives)))
+    sample = sample.assign(heat=1.5 * rng.random(400), weight=rng.lognormal(size=400))
+    reference = ocq.fit(positives, columns=positives.columns[:-1], given=options.get("given"))
+    pilot = {"sample": sample, "weights": options.get("weights"), "population": True}
+    found = ocq.quantify(reference, **pilot)
+    study = ocq.plan(share=0.3, n=400, n_positives=len(positives), reference=reference, **pilot)
+    assert study.width == pytest.approx(found.conf_high - found.conf_low, rel=0.2)
+
+
+def test_a_pilot_beyond_the_labelled_conditions_is_refused(frames):
+    positives, sample = frames(0.3)
+    reference = ocq.fit(positives.assign(heat=np.arange(len(positives)) % 7), given="heat")
+    with pytest.raises(ValueError, match="0 negatives within the labelled conditions"):
+        ocq.plan(
+            share=0.3, n=400, n_positives=300, reference=reference, sample=sample.assign(heat=9)
+        )
