@@ -32,6 +32,7 @@ def audit_rows(
     *,
     by: Any = None,
     after: Table | None = None,
+    drift: bool = True,
     columns: Columns = None,
     scorer: Scorer | None = None,
     rng: Seed = 0,
@@ -40,7 +41,8 @@ def audit_rows(
 
     The sample is ranked from the most to the least positive-looking row, and cut into `size` equal
     slices. One row is picked at random from each. If the class seems rare, up to half of the slices
-    are cut from the top of the ranking. Every row has some chance of being picked.
+    are cut from the top of the ranking. Every row has some chance of being picked. An audit counts
+    rows, and takes no sampling weights: audit each stratum of a weighted survey with `by`.
 
     Parameters
     ----------
@@ -56,6 +58,9 @@ def audit_rows(
     after : table, optional
         The table of an earlier round on the same sample, with any verdicts. The result holds its
         rows and then up to `size` more: a row that is picked again is listed only once.
+    drift : bool
+        Allow for drift, as in `quantify`, in the ranking and in the estimate that `audit` judges.
+        The audit's own limits hold either way.
     columns, scorer : optional
         Passed to `fit`, when `reference` is a table.
     rng : int or Generator
@@ -82,6 +87,7 @@ def audit_rows(
     {2: 360, 1: 40}
     """
     size, keys, seed = check_count("size", size, 1), key_specs(by), seed_of(rng)
+    method = adaptive_method(drift=drift)
     fitted = as_reference(reference, keys, columns, scorer, 0)
     checked = None if after is None else as_frame(after, "after")
     earlier = None if checked is None else read_audit_table(checked, "after")
@@ -95,7 +101,6 @@ def audit_rows(
     frame = as_frame(sample, "sample")
     for label in filter(is_design_column, frame.columns):
         raise ValueError(f"sample already has a column {label!r}. Rename or drop it.")
-    method = adaptive_method()
     [rows] = read_samples([fitted], sample, keys, method.cuts)
     sizes = rows.sizes.copy()
     if totals is not None:

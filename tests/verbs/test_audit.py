@@ -275,3 +275,13 @@ def test_dask_keeps_the_index_or_numbers_the_rows(case):
     for stream in (arrays.from_array(matrix, chunks=(90, 2)), chunks(matrix, 90)):
         rows = ocq.audit_rows(reference, stream, 20)
         assert (rows.iloc[:, :4].to_numpy() == matrix[rows.index]).all()
+
+
+def test_an_audit_judges_the_estimate_that_assumes_no_drift():
+    rng = np.random.default_rng(0)
+    reference = ocq.fit(rng.normal(size=(300, 6)))
+    sample = np.r_[rng.normal(0.7, size=(200, 6)), rng.normal(-6, size=(200, 6))]
+    counts = [ocq.quantify(reference, sample, drift=drift).count for drift in (True, False)]
+    assert counts[0] > counts[1] + 20
+    rows = ocq.audit_rows(reference, sample, 20, drift=False)
+    assert f" own={counts[1]:.0f} " in rows["audit_design"].iloc[0]
