@@ -191,5 +191,5 @@ def test_a_class_without_empty_cells_counts_none():
 
 
 def test_tidy_names_a_key_that_is_taken():
-    with pytest.raises(ValueError, match="'name'. Pass another key="):
+    with pytest.raises(ValueError, match="column 'name'"):
         ocq.tidy({"first": pd.DataFrame({"name": ["north"]})})
