@@ -5,8 +5,12 @@ recognise their own table.
 
 Around a row whose k-th neighbour lies at distance r, a cloud of dimension D puts k (d / r)^D rows
 within distance d. Near-copies are the pairs for which that number is small, where there are many
-more such pairs than it predicts.
+more such pairs than it predicts. Looser replicates show as clumps instead: a few rows that are one
+another's nearest, with a gap around them.
 """
+
+from collections.abc import Callable
+from dataclasses import dataclass
 
 import numpy as np
 from scipy.special import digamma
@@ -24,6 +28,43 @@ _INNER, _OUTER = 6, 20
 _LEAST_DIMENSION = 1.5  # along a line, close pairs are common whatever their cause
 _TO_ONE = 8  # near-copies must outnumber chance pairs by this much
 _LEAST_SHARE = 0.04  # of the rows; fewer near-copies do no harm
+_MOST_MATES = 9  # the other rows of a clump
+_LEAST_GAP = 4.0  # about one row in seven has such a gap by chance
+# Of the rows. Natural clusters, such as one speaker's words, reach a third, and the sample may
+# share them; holding those out whole only costs accuracy.
+_LEAST_CLUMPED = 0.45
+
+
+@dataclass(frozen=True, eq=False)
+class _Cloud:
+    """A table's distinct rows. All distances are squared."""
+
+    points: Floats
+    lengths: Floats
+
+    def distances(self, rows: Ints) -> Floats:
+        """Return the distances to every other row."""
+        squared = (-2 * self.points[rows]) @ self.points.T
+        squared += self.lengths
+        squared += self.lengths[rows, None]
+        squared[np.arange(len(rows)), rows] = np.inf
+        return squared
+
+    def neighbours(self, squared: Floats) -> tuple[Floats, Floats]:
+        """Return the distances to the inner and to the outer neighbour."""
+        spread_out = evenly_spaced(np.arange(len(self.points)), _SPREAD_OUT)
+        ordered = np.sort(squared[:, spread_out], axis=1).clip(1e-5)
+        return ordered[:, _INNER - 1], ordered[:, _OUTER - 1]
+
+    def pairs(self, radii: Callable[[Floats], Floats]) -> Ints:
+        """Pair each row with those within the radius that its distances give."""
+
+        def pairs_of(rows: Ints) -> Ints:
+            squared = self.distances(rows)
+            own, other = np.nonzero(squared <= radii(squared)[:, None])
+            return np.column_stack([rows[own], other])
+
+        return in_blocks(pairs_of, np.arange(len(self.points)), len(self.points), least=32)
 
 
 def near_copies(cells: Floats, duplicates: Ints) -> Ints:
@@ -31,39 +72,62 @@ def near_copies(cells: Floats, duplicates: Ints) -> Ints:
 
     Those may be the first rows only. The numbers run from 0 without a break, before and after.
     """
+    return _merged(cells, duplicates, _close_pairs)
+
+
+def clumps(cells: Floats, duplicates: Ints) -> Ints:
+    """Merge the numbers within clumps, likewise. Another table's rows would fill their gaps."""
+    return _merged(cells, duplicates, _clumped_pairs)
+
+
+def _merged(
+    cells: Floats, duplicates: Ints, find: Callable[[_Cloud, Floats, float], Ints | None]
+) -> Ints:
     numbers, one_each = np.unique(duplicates[: len(cells)], return_index=True)
     if not (_FEWEST_SEARCHED <= len(numbers) <= MOST_SEARCHED and cells.shape[1]):
         return duplicates
     points = _standardised(cells[one_each])
-    lengths = np.einsum("ij,ij->i", points, points)
-    spread_out = evenly_spaced(np.arange(len(points)), _SPREAD_OUT)
-
-    def distances(rows: Ints) -> tuple[Floats, Floats, Floats]:
-        """Return squared distances: to every other row, and to the two neighbours."""
-        squared = (-2 * points[rows]) @ points.T
-        squared += lengths
-        squared += lengths[rows, None]
-        squared[np.arange(len(rows)), rows] = np.inf
-        neighbours = np.sort(squared[:, spread_out], axis=1).clip(1e-5)
-        return squared, neighbours[:, _INNER - 1], neighbours[:, _OUTER - 1]
-
-    squared, inner, outer = distances(evenly_spaced(np.arange(len(points)), _PROBES))
+    cloud = _Cloud(points, np.einsum("ij,ij->i", points, points))
+    probes = cloud.distances(evenly_spaced(np.arange(len(points)), _PROBES))
+    inner, outer = cloud.neighbours(probes)
     half_dimension = (digamma(_OUTER) - digamma(_INNER)) / (np.log(outer / inner).mean() + 1e-3)
-    ratios = np.sort(squared.min(axis=1).clip(0) / outer).astype(float)
-    by_chance = _OUTER * len(points) / len(spread_out) * ratios**half_dimension
-    excess = np.arange(1, len(ratios) + 1) / len(ratios) - _TO_ONE * by_chance
-    if excess.max() < _LEAST_SHARE or 2 * half_dimension < _LEAST_DIMENSION:
+    if 2 * half_dimension < _LEAST_DIMENSION:
         return duplicates
+    links = find(cloud, probes, half_dimension)
+    if links is None:
+        return duplicates
+    return _connected(numbers[links], duplicates.max() + 1)[duplicates]
+
+
+def _close_pairs(cloud: _Cloud, probes: Floats, half_dimension: float) -> Ints | None:
+    count, (_, outer) = len(cloud.points), cloud.neighbours(probes)
+    ratios = np.sort(probes.min(axis=1).clip(0) / outer).astype(float)
+    by_chance = _OUTER * count / min(count, _SPREAD_OUT) * ratios**half_dimension
+    excess = np.arange(1, len(ratios) + 1) / len(ratios) - _TO_ONE * by_chance
+    if excess.max() < _LEAST_SHARE:
+        return None
     # The probes only show where the near-copies thin out, so reach a little farther.
     within = 1.2 * ratios[excess.argmax()] + 1e-4
+    return cloud.pairs(lambda squared: within * cloud.neighbours(squared)[1])
 
-    def pairs(rows: Ints) -> Ints:
-        squared, _, outer = distances(rows)
-        own, other = np.nonzero(squared <= within * outer[:, None])
-        return np.column_stack([rows[own], other])
 
-    links = in_blocks(pairs, np.arange(len(points)), len(points), least=32)
-    return _connected(numbers[links], duplicates.max() + 1)[duplicates]
+def _clumped_pairs(cloud: _Cloud, probes: Floats, half_dimension: float) -> Ints | None:
+    def radii(squared: Floats) -> Floats:
+        """By chance, k D log(d[k + 1] / d[k]) is standard exponential for each k."""
+        nearest = np.sort(np.partition(squared, _MOST_MATES)[:, : _MOST_MATES + 1])
+        steps = np.diff(np.log(nearest.clip(1e-5)))
+        gaps = np.arange(1, _MOST_MATES + 1) * half_dimension * steps
+        at_gap = nearest[np.arange(len(nearest)), gaps.argmax(axis=1)]
+        return np.where(gaps.max(axis=1) > _LEAST_GAP, at_gap, -np.inf)
+
+    if np.isfinite(radii(probes)).mean() < _LEAST_CLUMPED:
+        return None
+    # Values on a lattice leave gaps too, but their pairs run on from row to row.
+    count, pairs = len(cloud.points), cloud.pairs(radii)
+    numbers = _connected(pairs[np.isin(pairs @ [count, 1], pairs @ [1, count])], count)
+    sizes = np.bincount(numbers)[numbers]
+    closed = (sizes > 1) & (sizes == 1 + np.bincount(pairs[:, 0], minlength=count))
+    return pairs if closed.mean() >= _LEAST_CLUMPED else None
 
 
 def _standardised(cells: Floats) -> Floats:

@@ -25,7 +25,7 @@ from ocq.scoring.covariates.conditions import (
     with_level_scores,
 )
 from ocq.scoring.folds import assign_folds, cross_validate
-from ocq.scoring.near_copies import near_copies
+from ocq.scoring.near_copies import clumps, near_copies
 from ocq.scoring.reference import Reference
 from ocq.scoring.runs import likely_runs
 from ocq.scoring.scores import copy_effect, unit_effect
@@ -155,7 +155,8 @@ def fit(
 
 def _repeats(schema: Schema, rows: Rows, duplicates: Ints) -> Ints:
     """Return the first of each row's duplicates and near-copies, or the row itself."""
-    copies = near_copies(rows.cells[:, schema.numeric], duplicates)
+    cells = rows.cells[:, schema.numeric]
+    copies = near_copies(cells, clumps(cells, duplicates))
     _, first, sizes = np.unique(copies, return_index=True, return_counts=True)
     repeated = sizes[copies] <= min(_MOST_REPEATS, len(rows) // 10)
     return np.where(repeated, first[copies], np.arange(len(rows)))

@@ -7,7 +7,7 @@ from scipy import stats
 from scipy.signal import lfilter
 
 import ocq
-from ocq.scoring.near_copies import near_copies
+from ocq.scoring.near_copies import clumps, near_copies
 from ocq.scoring.runs import likely_runs
 
 
@@ -92,3 +92,21 @@ def test_a_sample_that_does_not_name_its_units_is_told_what_was_done(drift, said
     result = ocq.quantify(ocq.fit(animals(50), groups="animal"), sample, drift=drift)
     assert result.estimate == pytest.approx(0.5, abs=0.05)
     assert said in " ".join(repr(result).split())
+
+
+@pytest.mark.parametrize(("columns", "noise"), [(3, 0.05), (10, 0.25)])
+def test_five_loose_replicates_of_each_labelled_part_need_no_groups(columns, noise):
+    errors = []
+    for rng in map(np.random.default_rng, range(5)):
+        parts = np.repeat(rng.normal(size=(60, columns)), 5, axis=0)
+        sample = rng.normal(np.repeat([0, 4], 200)[:, None], np.hypot(1, noise), (400, columns))
+        errors.append(
+            ocq.quantify(rng.permutation(rng.normal(parts, noise)), sample).estimate - 0.5
+        )
+    assert np.abs(errors).mean() < 0.06
+
+
+def test_neither_chance_nor_a_lattice_makes_clumps():
+    rng = np.random.default_rng(0)
+    for cells in (rng.normal(size=(300, 3)), np.unique(rng.poisson(4.0, (400, 3)), axis=0) * 1.0):
+        assert clumps(cells, np.arange(len(cells))).max() == len(cells) - 1

@@ -7,7 +7,7 @@ import numpy as np
 from ocq.rows.record import NO_UNIT, Rows
 from ocq.scoring.learnt import constants
 from ocq.scoring.learnt.contrast import Pool
-from ocq.scoring.near_copies import MOST_SEARCHED, near_copies
+from ocq.scoring.near_copies import MOST_SEARCHED, clumps, near_copies
 from ocq.scoring.reference import Reference
 from ocq.scoring.runs import likely_runs
 from ocq.scoring.scores import unit_effect
@@ -55,7 +55,8 @@ def pooled_dependence(
     m, total, numeric = len(reference.rows), len(ranks), reference.schema.numeric
     # Where the sample is too long to search, its near-copies are seldom among the training rows.
     searched = np.arange(total if total <= MOST_SEARCHED else m)
-    copies = near_copies(pool.cells(searched)[:, numeric], ranks)
+    cells = pool.cells(searched)[:, numeric]
+    copies = near_copies(cells, clumps(cells[:m], ranks))
     common = np.bincount(copies)[copies] > max(1, constants.COMMON_SHARE * total)
     # A common value's copies stay apart.
     together = np.where(common, total + np.arange(total), copies)
