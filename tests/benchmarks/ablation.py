@@ -42,6 +42,8 @@ VARIANTS = {
     "caution in marking": {"ROWS_PER_POSITIVE": 2},
     "the columns' normal scores": {"VALUE_WEIGHT": 1},
     "the columns' own values": {"VALUE_WEIGHT": 0},
+    "whitening": {"WHITENING": 0},
+    "the background density": {"BACKGROUND": 0},
     "the rule for far rows": {"FAR_OUT": np.inf},
 }
 

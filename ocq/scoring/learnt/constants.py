@@ -7,8 +7,11 @@ MOST_LABELLED = 1_200
 MOST_SAMPLE = 1_000
 # A value held by more of the rows than this must reach every fold's training rows.
 COMMON_SHARE = 0.05
-# So must a unit that is new, and holds more of the sample than this, if drift is allowed for.
+# Held out whole, a large new unit of negatives is like nothing that its fold has seen, and passes
+# for positive. Dealt out to all folds, one of positives looks drifted. So where drift is allowed
+# for, a new unit with more of the sample than this is dealt out in this many pieces.
 LARGE_UNIT = 0.03
+PIECES = 2
 # Sample rows above this quantile of the positives show how alike the sample's positives are.
 TYPICAL = 0.1
 # Where common values make up this much of the positives, scores become ranks within the fold.
@@ -23,15 +26,20 @@ VALUE_WEIGHT = 0.75
 CLIP = 4
 # Principal axes kept. Later ones add more noise than signal.
 DIMENSIONS = 32
+# Whitening halfway lets small axes count without letting their noise take over.
+WHITENING = 0.5
 
 # ---- The parts
 
 # Densities measure distance in units of the typical distance to this neighbour.
 REACH = 20
 # Within this squared distance, neighbours count about alike.
-CORE = 0.25
+CORE = 0.15
+# The negatives' density is at least this part of the positives' typical one. Where no negative is
+# near, the positives' density alone then ranks the rows.
+BACKGROUND = 1e-11
 # The ridge fit's landmarks. Its cost is their cube.
-LANDMARKS = 80
+LANDMARKS = 128
 # Its kernel's variance, in mean squared distances: wide, as the densities supply the detail.
 BANDWIDTH = 1.5
 # Its penalty, small because the wide kernel is smooth already.

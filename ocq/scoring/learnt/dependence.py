@@ -67,13 +67,11 @@ def pooled_dependence(
     if units.any():
         _, first, places = np.unique(together, return_index=True, return_inverse=True)
         _, numbers, sizes = np.unique(units, return_inverse=True, return_counts=True)
-        # Held out whole, a large new unit of negatives is like nothing that its fold has seen, and
-        # passes for positive. Dealt out, a unit of positives looks drifted, which is allowed for.
         large = (sizes > constants.LARGE_UNIT * len(rows)) & ~np.isin(
             np.arange(len(sizes)), numbers[:m]
         )
-        whole = (units != NO_UNIT) & ~(drift & named & large[numbers])
-        together = np.where(whole, 2 * total + numbers, together)
+        pieces = np.where(drift & named & large[numbers], copies % constants.PIECES, 0)
+        together = np.where(units, 2 * total + constants.PIECES * numbers + pieces, together)
         # Where the user has not said otherwise, copies follow the first of them into its unit.
         together = np.where(named, together, together[first[places]])
     together = together[_donors(reference, rows)]

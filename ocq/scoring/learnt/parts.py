@@ -8,7 +8,7 @@ from ocq.scoring.learnt.learners import outside, quadratic
 from ocq.types import Floats, Ints
 
 NEED_NEGATIVES = ("ratio", "laws")
-_LEAST_DENSITY = np.float32(1e-36)  # just above single precision's smallest number
+LEAST_DENSITY = 1e-36  # just above single precision's smallest number
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,6 +31,7 @@ class Fits:
     ridge: Floats
     laws: Floats
     landmarks: Floats  # shared by the folds
+    background: float  # likewise
 
     def of(self, fold: slice) -> "Fits":
         return replace(self, tails=self.tails[fold], ridge=self.ridge[fold], laws=self.laws[fold])
@@ -46,9 +47,9 @@ def part(name: str, fits: Fits, rows: Located) -> Floats:
         case "ridge":
             return fits.ridge @ np.exp(rows.points @ fits.landmarks).T - rows.own_label
         case "density":
-            return np.log(rows.near_positives + _LEAST_DENSITY)
+            return np.log(rows.near_positives + LEAST_DENSITY)
         case "ratio":
-            return part("density", fits, rows) - np.log(rows.near_negatives + _LEAST_DENSITY)
+            return part("density", fits, rows) - np.log(rows.near_negatives + fits.background)
         case "laws":
             return quadratic(fits.laws, rows.points)
     raise KeyError(name)

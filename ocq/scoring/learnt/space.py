@@ -38,8 +38,7 @@ def learn_space(pooled: Floats) -> tuple[Space, Floats]:
     """Return the space of some rows, and those rows tamed. It owes nothing to their tables."""
     taming, tamed = learn_taming(pooled)
     centre = tamed.mean(axis=1)
-    variances, directions = _principal_axes(tamed - centre[:, None])
-    axes = (directions / np.sqrt(variances.mean() + 1e-12)).astype(np.float32)
+    axes = whitened_axes(tamed - centre[:, None])
     return Space(taming, axes, centre @ axes), tamed
 
 
@@ -65,13 +64,7 @@ def _blended(scores: Floats, deviations: Floats) -> Floats:
 
 
 def whitened_axes(centred: Floats) -> Floats:
-    """Return the leading axes whitened halfway, so small ones count but noise does not rule."""
-    variances, directions = _principal_axes(centred)
-    return (directions / np.sqrt((variances + variances.mean()) / 2 + 1e-12)).astype(np.float32)
-
-
-def _principal_axes(centred: Floats) -> tuple[Floats, Floats]:
-    """Return the leading variances and directions of some variables, given one to a row."""
+    """Return the matrix that takes variables, one to a row, to their leading principal axes."""
     directions = np.eye(len(centred))
     if len(centred) > 4 * constants.DIMENSIONS:
         from sklearn.utils.extmath import randomized_range_finder
@@ -80,5 +73,7 @@ def _principal_axes(centred: Floats) -> tuple[Floats, Floats]:
         directions = randomized_range_finder(centred, size=size, n_iter=4, random_state=0)
         centred = directions.T @ centred
     variances, turns = np.linalg.eigh((centred @ centred.T).astype(float) / centred.shape[1])
-    leading = slice(-constants.DIMENSIONS, None)
-    return variances[leading].clip(0), directions @ turns[:, leading]
+    variances, turns = variances[-constants.DIMENSIONS :].clip(0), turns[:, -constants.DIMENSIONS :]
+    own = constants.WHITENING
+    lengths = np.sqrt(own * variances + (1 - own) * variances.mean() + 1e-12)
+    return (directions @ turns / lengths).astype(np.float32)

@@ -13,7 +13,7 @@ from ocq.scoring.learnt import constants
 from ocq.scoring.learnt.kernels import densities, nearness, neighbour_terms, neighbourhood
 from ocq.scoring.learnt.learners import fit_ridge, normal_laws, telling_tails
 from ocq.scoring.learnt.normal_scale import NormalScale, normal_scores
-from ocq.scoring.learnt.parts import NEED_NEGATIVES, Fits, Located, part
+from ocq.scoring.learnt.parts import LEAST_DENSITY, NEED_NEGATIVES, Fits, Located, part
 from ocq.scoring.learnt.ranking import best_blend
 from ocq.types import Flags, Floats, Ints
 
@@ -54,7 +54,10 @@ def learn_contrast(
     positive_laws = normal_laws(points, positives)
     near = positives[:, :m].astype(np.float32) @ kernel[:m]
     rows = Located(scorer, tamed, points, near, 0 * near, own_label)
-    fits = Fits(telling_tails(tamed, positives, unlabelled), ridge, 0 * positive_laws, landmarks)
+    background = max(constants.BACKGROUND * float(np.median(near[0])), LEAST_DENSITY)
+    fits = Fits(
+        telling_tails(tamed, positives, unlabelled), ridge, 0 * positive_laws, landmarks, background
+    )
 
     scales, parts = {}, {}
     blends, names = constants.FIRST_GUESSES, ["scorer", "column", "ridge", "density"]
