@@ -9,7 +9,7 @@ import pandas as pd
 
 from ocq.checks import seed_of
 from ocq.rows import Schema, as_frame, expand, find_column, learn_schema, read_cells
-from ocq.rows.covariates import covariate_names, learn_covariates, refuse_misused
+from ocq.rows.covariates import Covariates, covariate_names, learn_covariates, refuse_misused
 from ocq.rows.duplicates import distinct_rows
 from ocq.rows.frames import fold_text, row_values
 from ocq.rows.reading import filled, rows_of, unit_numbers
@@ -115,7 +115,7 @@ def fit(
     rows = filled(schema, rows)
     donors = np.where(rows.gaps > 0, rows.donors[originals], rows.donors)
     rows = replace(rows, cells=rows.cells[originals], donors=donors)
-    firsts, units = _repeats(schema, rows, places), rows.units
+    firsts, units = _repeats(schema, rows, places, covariates), rows.units
     seed, complete = seed_of(rng), rows
 
     def in_folds(together: Ints) -> tuple[Ints, Conditions | None, Rows]:
@@ -153,10 +153,15 @@ def fit(
     )
 
 
-def _repeats(schema: Schema, rows: Rows, duplicates: Ints) -> Ints:
+def _repeats(schema: Schema, rows: Rows, duplicates: Ints, covariates: Covariates | None) -> Ints:
     """Return the first of each row's duplicates and near-copies, or the row itself."""
     cells = rows.cells[:, schema.numeric]
     copies = near_copies(cells, clumps(cells, duplicates))
+    for codes in rows.covariates.T[~covariates.schema.numeric].astype(int) if covariates else ():
+        # Rows that make up most of a given category are alike for that reason. Held out together,
+        # they would leave it without a trend.
+        most = 2 * np.bincount(copies)[copies] > np.bincount(codes)[codes]
+        copies = pd.factorize(np.where(most, len(copies) + duplicates, copies))[0]
     _, first, sizes = np.unique(copies, return_index=True, return_counts=True)
     repeated = sizes[copies] <= min(_MOST_REPEATS, len(rows) // 10)
     return np.where(repeated, first[copies], np.arange(len(rows)))

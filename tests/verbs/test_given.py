@@ -336,3 +336,11 @@ def test_the_quirks_of_animals_measured_at_one_temperature_are_no_trend(slope):
         errors.append(abs(result.estimate - 0.5))
         widths.append(result.conf_high - result.conf_low)
     assert np.mean(errors) < 0.06 and np.mean(widths) < 0.45
+
+
+def test_the_rows_of_a_precise_machine_are_not_its_near_copies():
+    rng = np.random.default_rng(0)
+    machine = rng.permutation(np.repeat(np.arange(40), 8))
+    table = pd.DataFrame(rng.normal(rng.normal(size=(40, 6))[machine], 0.02)).add_prefix("x")
+    reference = ocq.fit(table.assign(machine=pd.Categorical(machine)), given="machine")
+    assert reference.explained.min() > 0.95
