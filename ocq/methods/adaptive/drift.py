@@ -43,6 +43,10 @@ _LEVEL_BAR = 3.0
 _INSIDE_BAR = 3.0
 
 _WEIGHED = (-0.75, 0.75)  # over this evidence, the estimate moves to the drift reading
+# In small tables the steady scores are too poor to reject negatives, and so seem to win rows back.
+# Over this range of noise, moving the estimate takes up to this much more evidence.
+_NOISY = (0.05, 0.15)
+_NOISY_BAR = 6.0
 _SUSPECTED = -1.5  # from here, the upper limit rises
 _APART = 1.5  # a group that gains this much less than the whole sample is judged on its own
 _NOTABLE = 1.5  # readings closer than this are not worth telling apart
@@ -173,7 +177,7 @@ def _signs(counts: Counts, without: Floats) -> _Signs:
     gap = (np.minimum(at_valley, chosen[:, _AT[1]]).clip(max=1) - without).clip(min=0)
     return _Signs(
         evidence=evidence,
-        weight=_ramp(evidence, _WEIGHED),
+        weight=_ramp(evidence - _NOISY_BAR * _ramp(noise, _NOISY), _WEIGHED),
         believed=(_MOST_BELIEVED * rise / (gap + 1e-12)).clip(0, 1),
         gap=gap,
         noise=noise,
