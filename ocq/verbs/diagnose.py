@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ocq.checks import check_conf_level
+from ocq.checks import check_conf_level, check_flag
 from ocq.methods.adaptive.drift import JUDGED_PART, SEE_DIAGNOSE
 from ocq.methods.adaptive.method import adaptive_method
 from ocq.methods.counts import count, cuts_at
@@ -133,6 +133,7 @@ def diagnose(
     by: Any = None,
     weights: Any = None,
     conf_level: float = 0.95,
+    population: bool = False,
     drift: bool = True,
     columns: Columns = None,
     scorer: Scorer | None = None,
@@ -157,6 +158,8 @@ def diagnose(
         Sampling weights, as in `quantify`. The table of columns does not use them.
     conf_level : float
         The level of the intervals.
+    population : bool
+        Give the result's interval for the population that the sample was drawn from.
     drift : bool
         Allow for positives that differ somewhat from the labelled ones, as in `quantify`.
     columns, scorer : optional
@@ -179,16 +182,15 @@ def diagnose(
     (False, 2)
     """
     conf_level, keys = check_conf_level(conf_level), key_specs(by)
-    method = adaptive_method(drift=drift)
+    method, population = adaptive_method(drift=drift), check_flag("population", population)
     fitted = as_reference(reference, [*keys, weights], columns, scorer, rng)
 
     (rows,) = read_samples([fitted], sample, keys, method.cuts, weights)
     # The curves and columns may show drift even where the estimate is told to assume none.
     scores = adaptive_method().score(fitted, rows)
     unchecked = replace(scores, checks={})
-    shares = method.estimate(
-        count(rows, scores if drift else unchecked, method.cuts(scores.labelled))
-    )
+    read = scores if drift else method.score(fitted, rows)
+    shares = method.estimate(count(rows, read, method.cuts(read.labelled), population=population))
     steady = [scores.checks.get(name, unchecked) for name in STEADY]
     changes = keyed(rows.keys, column_changes(fitted, rows, scores))
     moved = moved_columns(changes, len(fitted.columns))
@@ -197,14 +199,14 @@ def diagnose(
     return Diagnosis(
         result=shares_table(method, rows, shares, conf_level)
         if keys
-        else single_estimate(method, shares, conf_level, population=False),
+        else single_estimate(method, shares, conf_level, population),
         levels_off=levels_off,
         drifted=drifted,
         curve=keyed(rows.keys, _curves(rows, unchecked, steady, (1 - conf_level) / 2)),
         columns=changes,
         moved=moved,
         notes=(_LEVEL,) * levels_off
-        + tuple(note.removesuffix(SEE_DIAGNOSE) for note in shares.notes)
+        + tuple(note.removesuffix(SEE_DIAGNOSE) for note in shares.notes + shares.counts.notes)
         + (_suggestion(fitted, rows, scores, moved) if drifted else ()),
     )
 

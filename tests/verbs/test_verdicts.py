@@ -101,3 +101,19 @@ def test_every_verb_passes_columns_scorer_and_rng_to_fit(verb, frames):
         assert not found.equals(
             figures(positives, sample, **options | {name: {"rng": 0}.get(name)})
         )
+
+
+def test_a_sample_beyond_the_labelled_conditions_is_not_said_to_level_off(frames):
+    positives, sample = frames(0.5)
+    positives["heat"] = np.random.default_rng(0).uniform(10, 20, 400)
+    positives["a"] += positives["heat"]
+    diagnosis = ocq.diagnose(ocq.fit(positives, given="heat"), sample.assign(heat=40))
+    assert not diagnosis.levels_off and "levels off" not in repr(diagnosis)
+    assert set(diagnosis.result.notes) <= set(diagnosis.notes) and diagnosis.notes
+
+
+@pytest.mark.parametrize("drift", [True, False])
+def test_a_diagnosis_holds_the_result_that_quantify_gives(drift, frames):
+    options = {"drift": drift, "population": True}
+    tables = frames(0.5, shift=1.5)
+    assert repr(ocq.diagnose(*tables, **options).result) == repr(ocq.quantify(*tables, **options))

@@ -1,5 +1,6 @@
 """The adaptive quantifier: every threshold at once, and limits that allow for the choice."""
 
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -7,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import ndtr, ndtri
 
-from ocq.blocks import in_blocks
+from ocq.blocks import in_threads
 from ocq.checks import check_flag
 from ocq.methods.adaptive.drift import SEE_DIAGNOSE, allow_for_drift
 from ocq.methods.adaptive.fading import build_chain, posterior
@@ -34,6 +35,8 @@ _DEEP_CUT = 0.6
 _HIDDEN_PER_INSIDE = 3.5
 _HIDDEN_PER_DEEP = 8
 _MOST_HIDDEN = 1 / 3
+
+_GROUPS_AT_ONCE = 64  # whose posteriors stay in cache
 
 _ASSUMPTION = (
     f"{SAME_POSITIVES}, and the lower one also that negatives thin out among the highest scores."
@@ -98,7 +101,10 @@ def adaptive_method(*, drift: bool = True) -> Method:
 
 
 def _estimate(counts: Counts) -> Shares:
-    return allow_for_drift(counts, _without_drift) if counts.checks else _without_drift(counts)
+    shares = allow_for_drift(counts, _without_drift) if counts.checks else _without_drift(counts)
+    # With no row judged there is no curve, level or not.
+    levels_off = shares.flags["levels_off"] & (counts.unjudged < 1)
+    return replace(shares, flags=shares.flags | {"levels_off": levels_off})
 
 
 def _cuts(labelled: Floats) -> Floats:
@@ -124,7 +130,8 @@ def _without_drift(counts: Counts) -> Shares:
         return _mixed(posterior(chain, counts.labelled_effect, block))
 
     independent = bins / counts.sample_effect[:, None]
-    found = in_blocks(summarise, independent, 2**11, least=1)
+    blocks = np.split(independent, range(_GROUPS_AT_ONCE, len(n), _GROUPS_AT_ONCE))
+    found = np.concatenate(in_threads(summarise, blocks, len(n) * chain.moves.size))
     weights, fractions = found[..., 0], bins / n[:, None]
     by_rate = np.einsum("grb,gb->gr", found[..., 1:], fractions)
     share = _quantile(weights, by_rate, 0.5).clip(0, 1)
