@@ -7,9 +7,11 @@ MOST_LABELLED = 1_200
 MOST_SAMPLE = 1_000
 # A value held by more of the rows than this must reach every fold's training rows.
 COMMON_SHARE = 0.05
-# Held out whole, a large new unit of negatives is like nothing that its fold has seen, and passes
-# for positive. Dealt out to all folds, one of positives looks drifted. So where drift is allowed
-# for, a new unit with more of the sample than this is dealt out in this many pieces.
+# A few labelled units show little of how units differ. Held out whole, a large new unit of negatives
+# is then like nothing that its fold has seen, and passes for positive; dealt out to all folds, one
+# of positives looks drifted. So with fewer than FEW_UNITS, where drift is allowed for, a new unit
+# that holds more than LARGE_UNIT of the sample is dealt out in PIECES.
+FEW_UNITS = 10
 LARGE_UNIT = 0.03
 PIECES = 2
 # Sample rows above this quantile of the positives show how alike the sample's positives are.
@@ -34,7 +36,7 @@ WHITENING = 0.5
 # Densities measure distance in units of the typical distance to this neighbour.
 REACH = 20
 # Within this squared distance, neighbours count about alike.
-CORE = 0.15
+CORE = 0.25
 # The negatives' density is at least this part of the positives' typical one. Where no negative is
 # near, the positives' density alone then ranks the rows.
 BACKGROUND = 1e-11

@@ -10,7 +10,7 @@ from ocq.scoring.learnt.contrast import Pool
 from ocq.scoring.near_copies import MOST_SEARCHED, clumps, near_copies
 from ocq.scoring.reference import Reference
 from ocq.scoring.runs import likely_runs
-from ocq.scoring.scores import unit_effect
+from ocq.scoring.scores import copy_effect, unit_effect
 from ocq.types import Flags, Floats, Ints
 
 _TYPICAL = 0.1  # sample rows above this quantile of the positives stand for the sample's positives
@@ -56,21 +56,25 @@ def pooled_dependence(
     # Where the sample is too long to search, its near-copies are seldom among the training rows.
     searched = np.arange(total if total <= MOST_SEARCHED else m)
     cells = pool.cells(searched)[:, numeric]
-    copies = near_copies(cells, clumps(cells[:m], ranks))
+    named = np.append(reference.rows.units, rows.units) != NO_UNIT
+    copies = clumps(cells[:m], ranks)
+    if named[0] and not named[m:].any():
+        # The sample has units too, and does not say which.
+        copies = np.roll(clumps(cells[m:], np.roll(copies, -m)), m)
+    copies = near_copies(cells, copies)
     common = np.bincount(copies)[copies] > max(1, constants.COMMON_SHARE * total)
     # A common value's copies stay apart.
     together = np.where(common, total + np.arange(total), copies)
 
-    named = np.append(reference.rows.units, rows.units) != NO_UNIT
     own = rows.units if named[m:].any() else likely_runs(rows.cells, numeric, first=m + 1)
     units = np.append(reference.units, own)
     if units.any():
         _, first, places = np.unique(together, return_index=True, return_inverse=True)
         _, numbers, sizes = np.unique(units, return_inverse=True, return_counts=True)
-        large = (sizes > constants.LARGE_UNIT * len(rows)) & ~np.isin(
-            np.arange(len(sizes)), numbers[:m]
-        )
-        pieces = np.where(drift & named & large[numbers], copies % constants.PIECES, 0)
+        few = drift and named[0] and m < constants.FEW_UNITS * copy_effect(units[:m])
+        new = ~np.isin(np.arange(len(sizes)), numbers[:m])
+        large = few & new & (sizes > constants.LARGE_UNIT * len(rows))
+        pieces = np.where(named & large[numbers], copies % constants.PIECES, 0)
         together = np.where(units, 2 * total + constants.PIECES * numbers + pieces, together)
         # Where the user has not said otherwise, copies follow the first of them into its unit.
         together = np.where(named, together, together[first[places]])

@@ -42,7 +42,10 @@ def normal_scores(variables: Floats) -> tuple[NormalScale, Floats]:
     steps = _steps(variables, centre, spread)
     counts = np.bincount(steps.ravel(), minlength=len(variables) * _STEPS).reshape(-1, _STEPS)
     # Tied values share their middle rank.
-    heights = _DEVIATES.take((2 * counts.cumsum(axis=1) - counts) * _LEVELS // (2 * steps.shape[1]))
+    total = 2 * steps.shape[1]
+    # A later value beyond all of these must rank with their extreme, or it would stand out.
+    middles = (2 * counts.cumsum(axis=1) - counts).clip(1, total - 1)
+    heights = _DEVIATES.take(middles * _LEVELS // total)
     return NormalScale(centre, spread, heights), heights.take(steps)
 
 
