@@ -9,7 +9,7 @@ more such pairs than it predicts. Looser replicates show as clumps instead: a fe
 another's nearest, with a gap around them.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -22,9 +22,9 @@ MOST_SEARCHED = 10_000  # rows, since the search costs their square
 _FEWEST_SEARCHED = 50  # distinct rows; fewer cannot show their dimension
 _PROBES = 150  # rows that are looked at first, which spares most tables the search
 _AXES = 32  # random ones keep the ratios of distances in a wider table
-# Two neighbours among this many spread-out rows give r and D. They lie beyond any replicates.
+# Neighbours among this many spread-out rows give r and D. They lie beyond most replicates.
 _SPREAD_OUT = 250
-_INNER, _OUTER = 6, 20
+_INNER, _OUTER, _FARTHEST = 6, 20, 45
 _LEAST_DIMENSION = 1.5  # along a line, close pairs are common whatever their cause
 _TO_ONE = 8  # near-copies must outnumber chance pairs by this much
 _LEAST_SHARE = 0.04  # of the rows; fewer near-copies do no harm
@@ -50,11 +50,11 @@ class _Cloud:
         squared[np.arange(len(rows)), rows] = np.inf
         return squared
 
-    def neighbours(self, squared: Floats) -> tuple[Floats, Floats]:
-        """Return the distances to the inner and to the outer neighbour."""
+    def neighbours(self, squared: Floats, ranks: Sequence[int]) -> Floats:
+        """Return the distances to the spread-out neighbours of these ranks, one to a row."""
         spread_out = evenly_spaced(np.arange(len(self.points)), _SPREAD_OUT)
         ordered = np.sort(squared[:, spread_out], axis=1).clip(1e-5)
-        return ordered[:, _INNER - 1], ordered[:, _OUTER - 1]
+        return ordered[:, np.subtract(ranks, 1)].T
 
     def pairs(self, radii: Callable[[Floats], Floats]) -> Ints:
         """Pair each row with those within the radius that its distances give."""
@@ -89,8 +89,10 @@ def _merged(
     points = _standardised(cells[one_each])
     cloud = _Cloud(points, np.einsum("ij,ij->i", points, points))
     probes = cloud.distances(evenly_spaced(np.arange(len(points)), _PROBES))
-    inner, outer = cloud.neighbours(probes)
-    half_dimension = (digamma(_OUTER) - digamma(_INNER)) / (np.log(outer / inner).mean() + 1e-3)
+    # Replicates that reach a rank lower the estimate from it, so take the greater.
+    ranks = (_INNER, _OUTER, _FARTHEST)
+    growth = np.diff(np.log(cloud.neighbours(probes, ranks)).mean(axis=1))
+    half_dimension = float((np.diff(digamma(ranks)) / (growth + 1e-3)).max())
     if 2 * half_dimension < _LEAST_DIMENSION:
         return duplicates
     links = find(cloud, probes, half_dimension)
@@ -100,7 +102,7 @@ def _merged(
 
 
 def _close_pairs(cloud: _Cloud, probes: Floats, half_dimension: float) -> Ints | None:
-    count, (_, outer) = len(cloud.points), cloud.neighbours(probes)
+    count, (outer,) = len(cloud.points), cloud.neighbours(probes, [_OUTER])
     ratios = np.sort(probes.min(axis=1).clip(0) / outer).astype(float)
     by_chance = _OUTER * count / min(count, _SPREAD_OUT) * ratios**half_dimension
     excess = np.arange(1, len(ratios) + 1) / len(ratios) - _TO_ONE * by_chance
@@ -108,7 +110,7 @@ def _close_pairs(cloud: _Cloud, probes: Floats, half_dimension: float) -> Ints |
         return None
     # The probes only show where the near-copies thin out, so reach a little farther.
     within = 1.2 * ratios[excess.argmax()] + 1e-4
-    return cloud.pairs(lambda squared: within * cloud.neighbours(squared)[1])
+    return cloud.pairs(lambda squared: within * cloud.neighbours(squared, [_OUTER])[0])
 
 
 def _clumped_pairs(cloud: _Cloud, probes: Floats, half_dimension: float) -> Ints | None:

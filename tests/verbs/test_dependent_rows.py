@@ -52,7 +52,7 @@ def test_near_copies_do_not_flatter_a_scorer_that_remembers():
     )
 
 
-@pytest.mark.parametrize(("times", "width"), [(2, 6), (7, 6), (3, 300)])
+@pytest.mark.parametrize(("times", "width"), [(2, 6), (7, 6), (20, 6), (3, 300)])
 def test_the_near_copies_found_are_the_true_replicates(times, width):
     rng = np.random.default_rng(2)
     truth = rng.permutation(700) // times

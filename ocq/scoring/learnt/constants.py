@@ -7,10 +7,10 @@ MOST_LABELLED = 1_200
 MOST_SAMPLE = 1_000
 # A value held by more of the rows than this must reach every fold's training rows.
 COMMON_SHARE = 0.05
-# A few labelled units show little of how units differ. Held out whole, a large new unit of negatives
-# is then like nothing that its fold has seen, and passes for positive; dealt out to all folds, one
-# of positives looks drifted. So with fewer than FEW_UNITS, where drift is allowed for, a new unit
-# that holds more than LARGE_UNIT of the sample is dealt out in PIECES.
+# A few labelled units show little of how units differ. Held out whole, a large new unit of
+# negatives is then like nothing that its fold has seen, and passes for positive; dealt out to all
+# folds, one of positives looks drifted. So with fewer than FEW_UNITS, where drift is allowed for, a
+# new unit that holds more than LARGE_UNIT of the sample is dealt out in PIECES.
 FEW_UNITS = 10
 LARGE_UNIT = 0.03
 PIECES = 2

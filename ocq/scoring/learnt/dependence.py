@@ -86,7 +86,8 @@ def pooled_dependence(
 def _donors(reference: Reference, rows: Rows) -> Ints:
     """Return the pooled row that filled each row's empty cells, or the row itself."""
     labelled, holed = reference.rows, np.flatnonzero(rows.gaps)
-    donors = len(labelled) + rows.donors
+    # One borrowed cell does not make a copy, and holding out the donor would flatter the row.
+    donors = len(labelled) + np.where(rows.gaps > 1, rows.donors, np.arange(len(rows)))
     duplicates, places = reference.distinct.find(rows.hashes[holed])
     donors[holed[duplicates]] = labelled.donors[reference.distinct.first[places]]
     return np.append(labelled.donors, donors)
