@@ -35,6 +35,10 @@ _DEEP_CUT = 0.6
 _HIDDEN_PER_INSIDE = 3.5
 _HIDDEN_PER_DEEP = 8
 _MOST_HIDDEN = 1 / 3
+# Small tables give a poor score, and show little of the overlap that it leaves. Over this range of
+# sqrt(1/n + 1/m), the allowance for each negative inside rises to this, with no cap.
+_SMALL = (0.09, 0.12)
+_HIDDEN_IF_SMALL = 12
 
 _GROUPS_AT_ONCE = 64  # whose posteriors stay in cache
 
@@ -148,6 +152,9 @@ def _without_drift(counts: Counts) -> Shares:
     most = 1 if _shares_a_score(counts) else _MOST_HIDDEN
     shallow = np.minimum(_HIDDEN_PER_INSIDE * inside, most * (1 - share))
     hidden = np.maximum(shallow, _HIDDEN_PER_DEEP * deep)
+    if not _shares_a_score(counts):
+        noise = np.sqrt(1 / n + 1 / counts.m)
+        hidden = np.maximum(hidden, np.interp(noise, _SMALL, (0, _HIDDEN_IF_SMALL)) * inside)
 
     return Shares(
         counts,
