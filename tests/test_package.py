@@ -5,6 +5,7 @@ import subprocess
 import sys
 from pathlib import Path
 
+import pandas as pd
 import pytest
 
 import ocq
@@ -77,3 +78,20 @@ def test_the_readme_shows_its_examples_real_output():
         r"```python\n(.*?)```\s*```text\n(.*?)```", (ROOT / "README.md").read_text(), re.S
     ).groups()
     assert run("-c", code).split() == shown.split()
+
+
+def test_the_readme_quotes_the_saved_results():
+    readme, results = " ".join((ROOT / "README.md").read_text().split()), ROOT / "book/results"
+    kinds = pd.read_csv(results / "accuracy.csv").groupby("kind").mean(numeric_only=True)
+    rows = [kinds.loc[kind, ["default", "trees", "covered", "width"]] for kind in ("the paper's", "overlapping")]
+    drift = pd.read_csv(results / "drift.csv").groupby("method").mean(numeric_only=True)
+    ours = drift.loc["default"]
+    rows.append([ours["error"], drift.loc["trees", "error"], ours["covered"], ours["width"]])
+    for error, rival, covered, width in rows:
+        assert f"| {error:.1f} | {rival:.1f} | {covered:.0f}% | {width:.0f} |" in readme
+
+    speed = pd.read_csv(results / "speed_peers.csv", index_col="Work", dtype=str)
+    small = speed.loc["Default with interval, 500 rows"]
+    assert f"{small['ocq, ms']} ms, {small['Speed-up']} times as fast" in readme
+    large = pd.read_csv(results / "speed_scale.csv", index_col="Method", thousands=",")
+    assert f"{large.loc['adaptive', '1,000,000 rows, ms'] / 1000:.0f} s for a million" in readme
