@@ -83,7 +83,10 @@ def test_the_readme_shows_its_examples_real_output():
 def test_the_readme_quotes_the_saved_results():
     readme, results = " ".join((ROOT / "README.md").read_text().split()), ROOT / "book/results"
     kinds = pd.read_csv(results / "accuracy.csv").groupby("kind").mean(numeric_only=True)
-    rows = [kinds.loc[kind, ["default", "trees", "covered", "width"]] for kind in ("the paper's", "overlapping")]
+    rows = [
+        kinds.loc[kind, ["default", "trees", "covered", "width"]]
+        for kind in ("the paper's", "overlapping")
+    ]
     drift = pd.read_csv(results / "drift.csv").groupby("method").mean(numeric_only=True)
     ours = drift.loc["default"]
     rows.append([ours["error"], drift.loc["trees", "error"], ours["covered"], ours["width"]])

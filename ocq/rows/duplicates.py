@@ -12,10 +12,11 @@ import pandas as pd
 from ocq.blocks import in_blocks
 from ocq.rows.covariates import MAX_COVARIATES
 from ocq.rows.schema import MAX_COLUMNS
-from ocq.types import Floats, Ints
+from ocq.types import Flags, Floats, Ints
 
 # Odd, so that no column's hash loses a bit when they are added up.
 _BY_COLUMN = pd.util.hash_array(np.arange(1, MAX_COLUMNS + MAX_COVARIATES + 1)) | np.uint64(1)
+_SLOTS_PER_ROW = 16  # a power of two; under one other row in so many needs a search
 
 
 def row_hashes(cells: Floats) -> Ints:
@@ -37,12 +38,14 @@ class Distinct:
     hashes: Ints
     first: Ints  # where each first occurs
     copies: Ints
+    taken: Flags  # by a hash's last bits, which rule out most other rows without a search
 
     def find(self, hashes: Ints) -> tuple[Ints, Ints]:
         """Return the rows that duplicate one of these, and which one."""
-        places = self.hashes[:-1].searchsorted(hashes)
-        rows = np.flatnonzero(self.hashes[places] == hashes)
-        return rows, places[rows]
+        rows = np.flatnonzero(self.taken[_slots(hashes, len(self.taken))])
+        places = self.hashes[:-1].searchsorted(hashes[rows])
+        same = self.hashes[places] == hashes[rows]
+        return rows[same], places[same]
 
     def count(self, hashes: Ints) -> Ints:
         """Return how often each of these rows occurs among others."""
@@ -50,4 +53,11 @@ class Distinct:
 
 
 def distinct_rows(hashes: Ints) -> Distinct:
-    return Distinct(*np.unique(hashes, return_index=True, return_counts=True))
+    distinct, first, copies = np.unique(hashes, return_index=True, return_counts=True)
+    taken = np.zeros(_SLOTS_PER_ROW << len(distinct).bit_length(), bool)
+    taken[_slots(distinct, len(taken))] = True
+    return Distinct(distinct, first, copies, taken)
+
+
+def _slots(hashes: Ints, count: int) -> Ints:
+    return (hashes & np.uint64(count - 1)).astype(np.intp)

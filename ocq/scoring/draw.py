@@ -78,7 +78,9 @@ def _draw_chunk(
         bins = len(own_cuts) + 1 + ~rows.judged
         complete = np.flatnonzero((rows.gaps == 0) & rows.judged)
         if len(complete):
-            scores = fixed_scores(reference, rows.take(complete)).sample
+            scores = fixed_scores(
+                reference, rows.take(complete) if len(complete) < len(rows) else rows
+            ).sample
             bins[complete] = np.sort(own_cuts).searchsorted(scores, side="right")
         counts = rows.tabulate(bins, len(own_cuts) + 3)
         draws.append(_thinned(Draw(rows, bins, counts, reference.distinct.count(rows.hashes))))
