@@ -5,7 +5,7 @@ from sklearn.datasets import load_digits
 
 import ocq
 
-DIGIT, SAMPLE_SIZE = 6, 80
+DIGIT, SAMPLE_SIZE = 0, 76
 
 images, digits = load_digits(return_X_y=True)
 rng = np.random.default_rng(0)

@@ -3,6 +3,7 @@ import tracemalloc
 import numpy as np
 import pytest
 from scipy import stats
+from sklearn.datasets import load_digits
 
 import ocq
 from ocq.scoring.learnt import constants
@@ -153,3 +154,15 @@ def test_half_the_error_of_pat_on_real_tables(name, positive, real_table):
     trials = ocq.evaluate(table, "label", positive=positive, sample_size=400, **options)
     errors = ocq.summarise(trials).set_index("method")["mae"]
     assert errors["adaptive"] < 0.5 * errors["pat"]
+
+
+def test_a_hundred_digits_are_enough_and_no_column_wins_by_luck():
+    images, digits = load_digits(return_X_y=True)
+    rng, errors = np.random.default_rng(0), []
+    for digit in np.arange(60) % 10:
+        known, unseen = np.split(rng.permutation(images[digits == digit]), [100])
+        reference, others = ocq.fit(known), images[digits != digit]
+        for count in (20, 40, 60):
+            sample = np.vstack([unseen[:count], rng.choice(others, 80 - count, replace=False)])
+            errors.append(ocq.quantify(reference, sample).estimate - count / 80)
+    assert np.abs(errors).mean() < 0.04 and abs(np.mean(errors)) < 0.01

@@ -77,6 +77,10 @@ BLEND_CAUTION = 4.5
 # the middle cut's deviations, up to one, times the odds of a positive failing its cut. Luck plays
 # little part at a low cut.
 SWITCH = 2
+# Among few rows, one of many columns wins by luck even there. As a fold's training rows fall
+# through this range, the price rises by this many deviations at every cut.
+TINY = (200, 300)
+SWITCH_IF_TINY = 1.5
 # The share that guides the marking has only the luck of one blend's cuts to fear.
 MARK_CAUTION = 3
 # A cut that keeps less of the positives than this is too often low by chance.
