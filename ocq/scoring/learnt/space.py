@@ -7,7 +7,7 @@ import numpy as np
 from ocq.scoring.learnt import constants
 from ocq.scoring.learnt.kernels import lifted
 from ocq.scoring.learnt.normal_scale import NormalScale, normal_scores
-from ocq.types import Floats
+from ocq.types import Floats, Ints
 
 
 @dataclass(frozen=True, eq=False)
@@ -16,11 +16,12 @@ class Taming:
 
     centre: Floats
     inverse_spread: Floats
+    order: Ints
     ranks: NormalScale
 
     def __call__(self, matrix: Floats) -> Floats:
         """Return the tamed columns, one to a row."""
-        deviations = _deviations(matrix, self.centre, self.inverse_spread)
+        deviations = _deviations(matrix, self.centre, self.inverse_spread)[self.order]
         return _blended(self.ranks(deviations), deviations)
 
 
@@ -47,8 +48,11 @@ def learn_taming(matrix: Floats) -> tuple[Taming, Floats]:
     centre = matrix.mean(axis=0)
     inverse_spread = 1 / np.where((matrix != matrix[0]).any(axis=0), matrix.std(axis=0), np.inf)
     deviations = _deviations(matrix, centre, inverse_spread)
+    # Ordered by skew, so that the table's own order of columns cannot change how sums round.
+    order = (deviations * deviations * deviations).sum(axis=1).argsort(kind="stable")
+    deviations = deviations[order]
     ranks, scores = normal_scores(deviations)
-    return Taming(centre, inverse_spread, ranks), _blended(scores, deviations)
+    return Taming(centre, inverse_spread, order, ranks), _blended(scores, deviations)
 
 
 def _deviations(matrix: Floats, centre: Floats, inverse_spread: Floats) -> Floats:
