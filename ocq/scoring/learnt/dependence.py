@@ -13,8 +13,6 @@ from ocq.scoring.runs import likely_runs
 from ocq.scoring.scores import copy_effect, unit_effect
 from ocq.types import Flags, Floats, Ints
 
-_TYPICAL = 0.1  # sample rows above this quantile of the positives stand for the sample's positives
-
 
 @dataclass(frozen=True, eq=False)
 class Dependence:
