@@ -57,8 +57,9 @@ class Shares:
 
 @dataclass(frozen=True, eq=False)
 class Counted:
-    """One class's shares, with the rows and scores that they came from."""
+    """One class's shares, with the reference, rows and scores that they came from."""
 
+    reference: Reference
     rows: Rows
     scores: Scores
     shares: Shares

@@ -12,9 +12,9 @@ from ocq.rows.covariates import read_covariates
 from ocq.rows.duplicates import row_hashes
 from ocq.rows.frames import as_frame, fold_text, has_names
 from ocq.rows.gaps import fill_gaps
-from ocq.rows.keys import key_columns, number_groups, read_keys
+from ocq.rows.keys import key_columns, number_groups, read_key, read_keys
 from ocq.rows.lookup import find_column
-from ocq.rows.record import NO_KEYS, NO_UNIT, Rows
+from ocq.rows.record import NO_KEYS, NO_UNIT, Rows, Survey
 from ocq.rows.schema import Schema, leave_out
 from ocq.rows.values import texts_of
 from ocq.rows.weights import column_behind, read_weights, refuse_bad_weights
@@ -26,21 +26,24 @@ _AS_KEY = "a key in by, so no group's positives would be like the labelled ones"
 def read_rows(
     schema: Schema,
     table: Table,
-    by: list[Any],
+    survey: Survey,
     unit_column: Hashable | None = None,
-    weights: Any = None,
     given: Schema | None = None,
 ) -> Rows:
     """Read a sample's rows, unless wholly empty or of weight 0. The unit column may be absent."""
     keys, units, own, covariates = NO_KEYS, None, None, None
-    if by or unit_column is not None or weights is not None or given:
-        used = key_columns([*by, weights])
+    by, weights, clusters = survey.by, survey.weights, None
+    if given or any(one is not None for one in (*survey.columns, unit_column)):
+        used = key_columns(survey.columns)
         roles = [*used, *([] if unit_column is None else [unit_column])]
         roles += given.labels if given else ()
         frame = as_frame(table, "sample", [*schema.chosen, *roles] if schema.named else None)
         keys = read_keys(by, frame, table) if by else NO_KEYS
         if unit_column is not None and fold_text(unit_column) in map(fold_text, frame.columns):
             units = unit_numbers(frame.iloc[:, find_column(frame, unit_column, "sample")])
+        if survey.cluster is not None:
+            clusters = unit_numbers(read_key(survey.cluster, frame, table, "cluster"))
+            _refuse_as_feature(schema, frame, key_columns([survey.cluster]), "the cluster")
         if weights is not None:
             own = read_weights(weights, frame, table)
             _refuse_as_feature(schema, frame, column_behind(weights, own, frame), "the weights")
@@ -52,13 +55,19 @@ def read_rows(
         blank = np.zeros(len(cells), bool) if blank is None else blank
         refuse_bad_weights(own[~blank], weights)
         blank = blank | (own == 0)
+    if (
+        clusters is not None
+        and (clusters == NO_UNIT)[slice(None) if blank is None else ~blank].any()
+    ):
+        raise ValueError("cluster has an empty entry. Give each row its cluster.")
     if blank is None:
-        return rows_of(cells, keys=keys, units=units, covariates=covariates)
+        return rows_of(cells, keys=keys, units=units, clusters=clusters, covariates=covariates)
     kept = np.flatnonzero(~blank)
     return rows_of(
         cells[kept] if blank.any() else cells,
         keys=keys.iloc[kept] if by else keys,
         units=None if units is None else units[kept],
+        clusters=None if clusters is None else clusters[kept],
         weights=None if own is None else own[kept],
         positions=kept,
         covariates=None if covariates is None else covariates[kept],
@@ -71,6 +80,7 @@ def rows_of(
     *,
     keys: pd.DataFrame = NO_KEYS,
     units: Ints | None = None,
+    clusters: Ints | None = None,
     weights: Floats | None = None,
     positions: Ints | None = None,
     gaps: Ints | None = None,
@@ -82,12 +92,14 @@ def rows_of(
     groups, keys = number_groups(keys) if keys.shape[1] else (zeros, keys)
     gaps = zeros if gaps is None else gaps
     weights = np.ones(n) if weights is None else weights
+    units = np.full(n, NO_UNIT, np.uint64) if units is None else units
     return Rows(
         cells=cells,
         hashes=row_hashes(cells if covariates is None else np.hstack([cells, covariates])),
         positions=in_order if positions is None else positions,
         groups=groups,
-        units=np.full(n, NO_UNIT, np.uint64) if units is None else units,
+        units=units,
+        clusters=units if clusters is None else clusters,
         weights=weights,
         own_weights=weights,
         gaps=gaps,

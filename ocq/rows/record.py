@@ -1,6 +1,6 @@
 """The record in which a table's rows travel."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -18,6 +18,7 @@ BY_ROW = (
     "positions",
     "groups",
     "units",
+    "clusters",
     "weights",
     "own_weights",
     "gaps",
@@ -25,6 +26,21 @@ BY_ROW = (
     "covariates",
     "trend_folds",
 )
+
+
+@dataclass(frozen=True, eq=False)
+class Survey:
+    """How a sample was gathered, and whose share is sought. Each names a column or is an array."""
+
+    by: list[Any] = field(default_factory=list)  # the keys of its groups
+    weights: Any = None
+    cluster: Any = None
+    population: bool = False
+
+    @property
+    def columns(self) -> list[Any]:
+        """Whatever may name a column that is therefore no feature."""
+        return [*self.by, self.weights, self.cluster]
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,6 +53,7 @@ class Rows:
     positions: Ints  # where the row stood in its table
     groups: Ints
     units: Ints  # its animal or part, or NO_UNIT
+    clusters: Ints  # the cluster in which it was drawn, or NO_UNIT
     weights: Floats  # what it counts for: its own weight and, in a draw, that of rows not drawn
     own_weights: Floats  # its sampling weight
     gaps: Ints  # how many of its cells were empty

@@ -31,8 +31,8 @@ class _Reservoir:
 
 def keep_rows(
     stream: Any, read: Callable[[Table], Rows], by: list[Any], least: int, seed: int
-) -> tuple[pd.DataFrame, Ints]:
-    """Return the rows kept, at least `least` of each group, and the size of each one's group."""
+) -> tuple[pd.DataFrame, Ints, bool]:
+    """Return the rows kept, the size of each one's group, and whether any row was let go."""
     refuse_keys_for_streams(by)
     thin = partial(_thinned, max(least, KEPT_PER_GROUP), seed)
     kept = reduce_stream(stream, partial(_of_chunk, read, by, thin), partial(_merged, thin))
@@ -42,7 +42,7 @@ def keep_rows(
         starts, lengths = np.array(sorted(kept.unindexed.items())).T
         chunk = starts.searchsorted(kept.positions, "right") - 1
         frame = frame.set_axis(kept.positions + (lengths.cumsum() - lengths - starts)[chunk])
-    return frame, kept.sizes[kept.groups]
+    return frame, kept.sizes[kept.groups], bool(kept.sizes.sum() > len(frame))
 
 
 def _of_chunk(

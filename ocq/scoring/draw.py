@@ -16,7 +16,7 @@ import pandas as pd
 from ocq.rows.chunks import reduce_stream
 from ocq.rows.keys import number_groups, refuse_keys_for_streams
 from ocq.rows.periods import refuse_drifting_periods
-from ocq.rows.record import BY_ROW, Rows
+from ocq.rows.record import BY_ROW, Rows, Survey
 from ocq.scoring.reference import Reference, fixed_scores, read_against
 from ocq.types import Floats, Ints, Table
 
@@ -50,21 +50,20 @@ def draw_stream(
     references: Sequence[Reference],
     cuts: Sequence[Floats],
     stream: Any,
-    by: list[Any],
-    weights: Any = None,
+    survey: Survey,
 ) -> list[Draw]:
     """Return a draw for each reference and its cuts, from one reading of the stream."""
-    refuse_keys_for_streams(by)
-    if pd.api.types.is_list_like(weights):
-        raise TypeError("With chunks or Dask, weights must name a column of the sample.")
-    return reduce_stream(stream, partial(_draw_chunk, references, cuts, by, weights), _merge_each)
+    refuse_keys_for_streams(survey.by)
+    for name in ("weights", "cluster"):
+        if pd.api.types.is_list_like(getattr(survey, name)):
+            raise TypeError(f"With chunks or Dask, {name} must name a column of the sample.")
+    return reduce_stream(stream, partial(_draw_chunk, references, cuts, survey), _merge_each)
 
 
 def _draw_chunk(
     references: Sequence[Reference],
     cuts: Sequence[Floats],
-    by: list[Any],
-    weights: Any,
+    survey: Survey,
     chunk: Table,
     start: int,
 ) -> list[Draw]:
@@ -72,8 +71,8 @@ def _draw_chunk(
     for reference, own_cuts in zip(references, cuts, strict=True):
         if getattr(chunk, "ndim", 2) != 2 and len(reference.columns) > 1:
             raise ValueError("Each item of an iterator must be a table of rows, not a single row.")
-        rows = read_against(reference, chunk, by, weights)
-        refuse_drifting_periods(by, rows.keys)
+        rows = read_against(reference, chunk, survey)
+        refuse_drifting_periods(survey.by, rows.keys)
         rows = replace(rows, positions=start + rows.positions)
         bins = len(own_cuts) + 1 + ~rows.judged
         complete = np.flatnonzero((rows.gaps == 0) & rows.judged)

@@ -14,7 +14,7 @@ from ocq.rows import Schema, expand, refuse_empty_columns
 from ocq.rows.duplicates import Distinct
 from ocq.rows.frames import listed
 from ocq.rows.reading import read_rows
-from ocq.rows.record import Rows
+from ocq.rows.record import Rows, Survey
 from ocq.scorers.probes import checked_scores
 from ocq.scoring.covariates.conditions import Conditions, adjusted, explained, summary_lines
 from ocq.scoring.filling import filled_sample
@@ -94,7 +94,7 @@ class Reference:
         A row that cannot be judged, because of its covariates, gets NaN. If the positives form
         tight clusters, `scores` are those of rows from clusters that the model had not seen.
         """
-        read = completed(self, read_against(self, rows, []))
+        read = completed(self, read_against(self, rows, Survey()))
         return np.where(read.judged, fixed_scores(self, read).sample, np.nan)
 
     def to_frame(self) -> pd.DataFrame:
@@ -116,11 +116,11 @@ class Reference:
         return report("Reference for one-class quantification", lines)
 
 
-def read_against(reference: Reference, table: Table, by: list[Any], weights: Any = None) -> Rows:
+def read_against(reference: Reference, table: Table, survey: Survey) -> Rows:
     """Read a sample's rows, with the trend over any covariates taken out of them."""
     conditions = reference.conditions
     given = conditions.covariates.schema if conditions else None
-    rows = read_rows(reference.schema, table, by, reference.unit_column, weights, given)
+    rows = read_rows(reference.schema, table, survey, reference.unit_column, given)
     return adjusted(conditions, rows, reference.rows, reference.distinct) if conditions else rows
 
 

@@ -2,14 +2,13 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 
 from ocq.results import counted
 from ocq.rows.chunks import is_stream
 from ocq.rows.frames import listed
-from ocq.rows.record import Rows
+from ocq.rows.record import Rows, Survey
 from ocq.rows.schema import Schema
 from ocq.rows.weights import averaging_one
 from ocq.scoring.covariates.conditions import unjudged_note
@@ -26,9 +25,8 @@ _SURELY_SEEN = 20  # rows of a category that a pure sample would be expected to 
 def read_samples(
     references: Sequence[Reference],
     sample: Table,
-    by: list[Any],
+    survey: Survey,
     cuts: Callable[[Floats], Floats],
-    weights: Any = None,
 ) -> list[tuple[Reference, Rows]]:
     """Return each reference in the form that suits the sample, with the sample's rows for it.
 
@@ -38,12 +36,12 @@ def read_samples(
     drawn = {}
     if is_stream(sample):
         at = [cuts(np.sort(form.scores)) for form in forms]
-        drawn = dict(zip(forms, draw_stream(forms, at, sample, by, weights), strict=True))
+        drawn = dict(zip(forms, draw_stream(forms, at, sample, survey), strict=True))
 
     def read(form: Reference) -> Rows:
         if drawn:
             return _ready(form, drawn[form].weighted(), drawn[form].copies)
-        rows = read_against(form, sample, by, weights)
+        rows = read_against(form, sample, survey)
         return _ready(form, rows, form.distinct.count(rows.hashes))
 
     return [suited(reference, read) for reference in references]

@@ -29,6 +29,11 @@ class Scores:
     checks: dict[str, "Scores"] = field(default_factory=dict)  # other scores of the same rows
     alone: tuple[int, ...] = ()  # the groups that have a score of their own
 
+    @property
+    def smooth(self) -> "Scores | None":
+        """The score that overlooks most drift, where drift is allowed for."""
+        return self.checks.get("broad")
+
 
 def are_typical(labelled: Floats, sample: Floats) -> Flags:
     """Flag the sample's scores that stand for its positives."""

@@ -7,11 +7,12 @@ from typing import Any, TypeAlias
 import numpy as np
 import pandas as pd
 
-from ocq.checks import seed_of
+from ocq.checks import check_flag, seed_of
 from ocq.results import tidy
 from ocq.rows import learn_schema
 from ocq.rows.frames import fold_text
-from ocq.rows.keys import key_columns
+from ocq.rows.keys import key_columns, key_specs
+from ocq.rows.record import Survey
 from ocq.scorers.mahalanobis import mahalanobis
 from ocq.scoring.reference import Reference
 from ocq.types import Scorer, Seed, Table
@@ -41,6 +42,10 @@ def as_reference(
     return fit(
         reference, columns=columns, scorer=mahalanobis if scorer is None else scorer, rng=rng
     )
+
+
+def survey_of(by: Any, weights: Any, cluster: Any, population: bool) -> Survey:
+    return Survey(key_specs(by), weights, cluster, check_flag("population", population))
 
 
 def holds_classes(reference: Any, sample: Table) -> bool:

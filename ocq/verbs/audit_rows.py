@@ -9,7 +9,6 @@ import pandas as pd
 from ocq.checks import check_count, seed_of
 from ocq.methods.adaptive.method import adaptive_method
 from ocq.methods.audit.rounds import first_plan, later_plan, with_round
-from ocq.methods.counts import count
 from ocq.rows import as_frame
 from ocq.rows.audit_table import (
     is_design_column,
@@ -18,11 +17,12 @@ from ocq.rows.audit_table import (
 )
 from ocq.rows.chunks import is_stream
 from ocq.rows.keys import key_specs
+from ocq.rows.record import Survey
 from ocq.rows.reservoir import keep_rows
 from ocq.scoring.reference import Reference, read_against
-from ocq.scoring.sample import read_samples
 from ocq.types import Scorer, Seed, Table
 from ocq.verbs.arguments import Columns, as_reference
+from ocq.verbs.counting import count_classes
 
 
 def audit_rows(
@@ -94,26 +94,23 @@ def audit_rows(
     picks = earlier.picks if earlier else []
     first_seed = picks[0].design.seed if picks else seed
 
-    totals = None
+    totals, thinned = None, False
     if is_stream(sample):
-        read = partial(read_against, fitted, by=keys)
-        sample, totals = keep_rows(sample, read, keys, size, first_seed)
+        read = partial(read_against, fitted, survey=Survey(keys))
+        sample, totals, thinned = keep_rows(sample, read, keys, size, first_seed)
     frame = as_frame(sample, "sample")
     for label in filter(is_design_column, frame.columns):
         raise ValueError(f"sample already has a column {label!r}. Rename or drop it.")
-    [(fitted, rows)] = read_samples([fitted], sample, keys, method.cuts)
+    [found] = count_classes(method, [fitted], sample, Survey(keys, population=thinned))
+    rows, scores = found.rows, found.scores
     sizes = rows.sizes.copy()
     if totals is not None:
         sizes[rows.groups] = totals[rows.positions]
 
-    scores = method.score(fitted, rows)
     if picks:
         designs, rankings = later_plan(fitted.schema, rows, sizes, scores, picks)
     else:
-        thinned = bool((sizes > rows.sizes).any())
-        counts = count(rows, scores, method.cuts(scores.labelled), population=thinned)
-        shares = method.estimate(counts)
-        designs, rankings = first_plan(fitted.schema, rows, sizes, scores, shares, size, seed)
+        designs, rankings = first_plan(fitted.schema, rows, sizes, scores, found.shares, size, seed)
     picks = with_round(picks, designs, rankings, size, seed)
 
     places = np.array([pick.row for pick in picks])

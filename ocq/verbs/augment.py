@@ -13,11 +13,12 @@ from ocq.methods.adaptive.method import adaptive_method, labelled_bins
 from ocq.methods.counts import count
 from ocq.methods.shares import Shares
 from ocq.rows import as_frame
+from ocq.rows.record import Survey
 from ocq.scoring.reference import Reference
-from ocq.scoring.sample import read_samples
 from ocq.scoring.scores import Scores
 from ocq.types import Floats, Scorer, Seed, Table
-from ocq.verbs.arguments import Columns, as_reference, holds_classes
+from ocq.verbs.arguments import Columns, holds_classes
+from ocq.verbs.counting import count_classes
 
 _VERDICTS = ("score", "p_value", "chance")
 
@@ -77,13 +78,10 @@ def augment(
     names = [f"{prefix}{verdict}{suffix}" for suffix in classes for verdict in _VERDICTS]
     for name in frame.columns.intersection(names):
         raise ValueError(f"sample already has a column {name!r}. Pass a prefix, such as 'ocq_'.")
-    references = [as_reference(one, [], columns, scorer, rng) for one in classes.values()]
 
     verdicts = []
-    samples = read_samples(references, frame, [], method.cuts)
-    for fitted, rows in samples:
-        scores = method.score(fitted, rows)
-        shares = method.estimate(count(rows, scores, method.cuts(scores.labelled)))
+    for found in count_classes(method, classes.values(), frame, Survey(), columns, scorer, rng):
+        rows, scores, shares = found.rows, found.scores, found.shares
         share = shares.estimate.item()
         if shares.flags.get("drifted", False):
             # The learnt score would call the drifted positives negative.

@@ -6,22 +6,21 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ocq.checks import check_conf_level, check_flag
+from ocq.checks import check_conf_level
 from ocq.methods.adaptive.drift import JUDGED_PART, SEE_DIAGNOSE
 from ocq.methods.adaptive.method import adaptive_method
 from ocq.methods.counts import count, cuts_at
 from ocq.methods.estimates import single_estimate
 from ocq.methods.limits import one_cut_limits
 from ocq.results import Estimate, report, sizes_line
-from ocq.rows.keys import key_specs
 from ocq.rows.record import Rows
 from ocq.scoring.reference import Reference
-from ocq.scoring.sample import read_samples
 from ocq.scoring.scores import Scores
 from ocq.scoring.steady import STEADY
 from ocq.types import Floats, Scorer, Seed, Table
-from ocq.verbs.arguments import Columns, as_reference, keyed
+from ocq.verbs.arguments import Columns, keyed, survey_of
 from ocq.verbs.column_changes import column_changes, likely_condition, moved_columns
+from ocq.verbs.counting import count_classes
 from ocq.verbs.quantify import shares_table
 
 _QUANTILES = np.r_[0, 0.01, 0.025, np.arange(1, 19) / 20]
@@ -132,6 +131,7 @@ def diagnose(
     *,
     by: Any = None,
     weights: Any = None,
+    cluster: Any = None,
     conf_level: float = 0.95,
     population: bool = False,
     drift: bool = True,
@@ -156,6 +156,8 @@ def diagnose(
         Diagnose the estimate within each group, as in `quantify`.
     weights : column name or array, optional
         Sampling weights, as in `quantify`. The table of columns does not use them.
+    cluster : column name or array, optional
+        The clusters in which the sample's rows were drawn, as in `quantify`.
     conf_level : float
         The level of the intervals.
     population : bool
@@ -181,16 +183,13 @@ def diagnose(
     >>> diagnosis.levels_off, diagnosis.columns["column"].tolist()[0]
     (False, 2)
     """
-    conf_level, keys = check_conf_level(conf_level), key_specs(by)
-    method, population = adaptive_method(drift=drift), check_flag("population", population)
-    fitted = as_reference(reference, [*keys, weights], columns, scorer, rng)
-
-    [(fitted, rows)] = read_samples([fitted], sample, keys, method.cuts, weights)
+    conf_level, survey = check_conf_level(conf_level), survey_of(by, weights, cluster, population)
+    method = adaptive_method(drift=drift)
+    [found] = count_classes(method, [reference], sample, survey, columns, scorer, rng)
+    fitted, rows, shares, keys = found.reference, found.rows, found.shares, survey.by
     # The curves and columns may show drift even where the estimate is told to assume none.
-    scores = adaptive_method().score(fitted, rows)
+    scores = found.scores if drift else adaptive_method().score(fitted, rows)
     unchecked = replace(scores, checks={})
-    read = scores if drift else method.score(fitted, rows)
-    shares = method.estimate(count(rows, read, method.cuts(read.labelled), population=population))
     steady = [scores.checks.get(name, unchecked) for name in STEADY]
     changes = keyed(rows.keys, column_changes(fitted, rows, scores))
     moved = moved_columns(changes, len(fitted.columns))

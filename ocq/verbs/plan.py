@@ -12,15 +12,15 @@ import pandas as pd
 from ocq.checks import check_conf_level, check_count, check_flag, check_number, seed_of
 from ocq.methods.adaptive.drift import NARROWING
 from ocq.methods.adaptive.method import adaptive_method
-from ocq.methods.counts import count
 from ocq.methods.planning import DISTINCT, pilot_classes, simulate
 from ocq.methods.shares import Method, Shares
 from ocq.methods.significance import ALTERNATIVES, limits_for
 from ocq.results import counted, report
+from ocq.rows.record import Survey
 from ocq.scoring.reference import Reference
-from ocq.scoring.sample import read_samples
 from ocq.types import Scorer, Seed, Table
-from ocq.verbs.arguments import Columns, as_reference
+from ocq.verbs.arguments import Columns
+from ocq.verbs.counting import count_classes
 from ocq.verbs.share_test import check_stated_share
 
 # The sizes that a plan chooses from: round ones, since it is no more exact than that. `fit` needs
@@ -255,10 +255,9 @@ def _pilot(
 ) -> Shares:
     if reference is None or sample is None:
         raise TypeError("A pilot needs both reference= and sample=.")
-    fitted = as_reference(reference, [weights], columns, scorer, rng)
-    [(fitted, rows)] = read_samples([fitted], sample, [], method.cuts, weights)
-    scores = method.score(fitted, rows)
-    shares = method.estimate(count(rows, scores, method.cuts(scores.labelled)))
+    survey = Survey(weights=weights)
+    [pilot] = count_classes(method, [reference], sample, survey, columns, scorer, rng)
+    rows, shares = pilot.rows, pilot.shares
     if np.any(shares.flags.get("drifted")):
         raise ValueError(
             "The pilot's positives seem to have drifted from the labelled ones, and no number of "

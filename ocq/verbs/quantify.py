@@ -9,28 +9,26 @@ import pandas as pd
 
 from ocq.checks import check_choice, check_conf_level, check_flag
 from ocq.methods.adaptive.method import adaptive_method
-from ocq.methods.counts import count
 from ocq.methods.estimates import batch_estimate, single_estimate
 from ocq.methods.exclusive.shares import with_rest
 from ocq.methods.odin import odin_method
 from ocq.methods.pat import pat_method
 from ocq.methods.pat_odin import pat_odin_method
-from ocq.methods.shares import Counted, Method, Shares
+from ocq.methods.shares import Method, Shares
 from ocq.results import Estimate
-from ocq.rows.keys import key_specs
 from ocq.rows.record import Rows
 from ocq.scoring.reference import Reference
-from ocq.scoring.sample import read_samples
 from ocq.types import Scorer, Seed, Table
 from ocq.verbs.arguments import (
     REST,
     Columns,
-    as_reference,
     by_class,
     holds_classes,
     keyed,
     refuse_unfit_for_exclusive,
+    survey_of,
 )
+from ocq.verbs.counting import count_classes
 
 METHODS: dict[str, Callable[..., Method]] = {
     "adaptive": adaptive_method,
@@ -60,6 +58,7 @@ def quantify(
     method: str = "adaptive",
     by: Any = None,
     weights: Any = None,
+    cluster: Any = None,
     exclusive: bool = False,
     conf_level: float = 0.95,
     population: bool = False,
@@ -96,6 +95,10 @@ def quantify(
         rows then serve as negatives for the others, and the shares add up to 1 with a last class,
         ``"rest"``, for whatever is none of them. It needs the default method. If one class was
         fitted with `given`, all must be, with the same columns.
+    cluster : column name or array, optional
+        The trap, night or animal from which each row came, if the sample was drawn in such
+        clusters. With `population`, the interval then allows for their differing in their mix. It
+        defaults to the column that `fit` was given as `groups`, and is never a feature.
     conf_level : float
         The level of the confidence interval. At 0.95, the true share should lie below the lower
         limit in at most 2.5% of samples, and above the upper limit in at most 2.5%. That holds
@@ -158,27 +161,18 @@ def quantify(
     1  right       0.3
     2   rest       0.1
     """
-    chosen, keys = method_named(method, options, rng), key_specs(by)
-    conf_level, population = check_conf_level(conf_level), check_flag("population", population)
+    chosen, conf_level = method_named(method, options, rng), check_conf_level(conf_level)
+    survey = survey_of(by, weights, cluster, population)
     several = holds_classes(reference, sample)
     classes: Any = reference if several else {None: reference}
     if check_flag("exclusive", exclusive):
         refuse_unfit_for_exclusive(classes, several, method)
-    references = [
-        as_reference(one, [*keys, weights], columns, scorer, rng) for one in classes.values()
-    ]
-
-    counted = []
-    samples = read_samples(references, sample, keys, chosen.cuts, weights)
-    for fitted, rows in samples:
-        scores = chosen.score(fitted, rows)
-        counts = count(rows, scores, chosen.cuts(scores.labelled), population=population)
-        counted.append(Counted(rows, scores, chosen.estimate(counts)))
+    counted = count_classes(chosen, classes.values(), sample, survey, columns, scorer, rng)
     if exclusive:
-        classes, counted = [*classes, REST], with_rest(chosen, [one for one, _ in samples], counted)
+        classes, counted = [*classes, REST], with_rest(chosen, counted)
 
-    if not (keys or several):
-        return single_estimate(chosen, counted[0].shares, conf_level, population)
+    if not (survey.by or several):
+        return single_estimate(chosen, counted[0].shares, conf_level, survey.population)
     tables = {
         name: shares_table(chosen, one.rows, one.shares, conf_level)
         for name, one in zip(classes, counted, strict=True)

@@ -5,16 +5,15 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ocq.checks import check_conf_level, check_flag
+from ocq.checks import check_conf_level
 from ocq.methods.adaptive.method import adaptive_method
-from ocq.methods.counts import count
 from ocq.methods.differences import differences
 from ocq.rows.frames import listed
 from ocq.rows.keys import key_specs, number_groups
 from ocq.scoring.reference import Reference
-from ocq.scoring.sample import read_samples
 from ocq.types import Ints, Scorer, Seed, Table
-from ocq.verbs.arguments import Columns, as_reference, keyed
+from ocq.verbs.arguments import Columns, keyed, survey_of
+from ocq.verbs.counting import count_classes
 
 _MOST_PAIRS = 200_000
 
@@ -27,6 +26,7 @@ def share_difference(
     against: Any = None,
     within: Any = None,
     weights: Any = None,
+    cluster: Any = None,
     conf_level: float = 0.95,
     population: bool = False,
     drift: bool = True,
@@ -54,6 +54,8 @@ def share_difference(
         Compare only groups that agree in these further keys, such as sites within each week.
     weights : column name or array, optional
         Sampling weights, as in `quantify`.
+    cluster : column name or array, optional
+        The clusters in which the sample's rows were drawn, as in `quantify`.
     conf_level : float
         The level of the intervals; `differs` is decided at 1 - `conf_level`.
     population : bool
@@ -96,17 +98,17 @@ def share_difference(
 
     if by is None:
         raise TypeError("by must name the groups to compare, such as by='site'.")
-    conf_level, population = check_conf_level(conf_level), check_flag("population", population)
-    method, strata = adaptive_method(drift=drift), key_specs(within)
-    keys = strata + key_specs(by)
-    fitted = as_reference(reference, [*keys, weights], columns, scorer, rng)
-
-    [(fitted, rows)] = read_samples([fitted], sample, keys, method.cuts, weights)
-    common, compared = rows.keys.iloc[:, : len(strata)], rows.keys.iloc[:, len(strata) :]
+    conf_level, strata = check_conf_level(conf_level), key_specs(within)
+    survey = survey_of(strata + key_specs(by), weights, cluster, population)
+    method = adaptive_method(drift=drift)
+    [counted] = count_classes(method, [reference], sample, survey, columns, scorer, rng)
+    keys, scores, shares = counted.rows.keys, counted.scores, counted.shares
+    common, compared, counts = (
+        keys.iloc[:, : len(strata)],
+        keys.iloc[:, len(strata) :],
+        shares.counts,
+    )
     a, b = _pairs(common, compared, against)
-    scores = method.score(fitted, rows)
-    counts = count(rows, scores, method.cuts(scores.labelled), population=population)
-    shares = method.estimate(counts)
     found = differences(shares, a, b, np.isin(np.arange(len(counts.n)), scores.alone))
 
     low, high = found.limits((1 - conf_level) / 2)

@@ -5,16 +5,14 @@ from typing import Any, overload
 
 import pandas as pd
 
-from ocq.checks import check_choice, check_conf_level, check_flag, check_number
+from ocq.checks import check_choice, check_conf_level, check_number
 from ocq.methods.adaptive.method import adaptive_method
-from ocq.methods.counts import count
 from ocq.methods.significance import ALTERNATIVES, LEAST_P, limits_for, p_values
 from ocq.results import report, sizes_line
-from ocq.rows.keys import key_specs
 from ocq.scoring.reference import Reference
-from ocq.scoring.sample import read_samples
 from ocq.types import Scorer, Seed, Table
-from ocq.verbs.arguments import Columns, as_reference, keyed
+from ocq.verbs.arguments import Columns, keyed, survey_of
+from ocq.verbs.counting import count_classes
 
 _LIKE = "The test assumes that the sample's positives are much like the labelled ones"
 _THIN = (
@@ -101,6 +99,7 @@ def share_test(  # type: ignore[misc]
     alternative: str = "less",
     by: Any = None,
     weights: Any = None,
+    cluster: Any = None,
     conf_level: float = 0.95,
     population: bool = False,
     drift: bool = True,
@@ -131,6 +130,8 @@ def share_test(  # type: ignore[misc]
         Test the share within each group, as in `quantify`.
     weights : column name or array, optional
         Sampling weights, as in `quantify`.
+    cluster : column name or array, optional
+        The clusters in which the sample's rows were drawn, as in `quantify`.
     conf_level : float
         The level of the limit or, for a two-sided test, of the interval.
     population : bool
@@ -160,14 +161,10 @@ def share_test(  # type: ignore[misc]
     True
     """
     share = check_stated_share("share", share, alternative)
-    conf_level, population = check_conf_level(conf_level), check_flag("population", population)
-    method, keys = adaptive_method(drift=drift), key_specs(by)
-    fitted = as_reference(reference, [*keys, weights], columns, scorer, rng)
-
-    [(fitted, rows)] = read_samples([fitted], sample, keys, method.cuts, weights)
-    scores = method.score(fitted, rows)
-    counts = count(rows, scores, method.cuts(scores.labelled), population=population)
-    shares = method.estimate(counts)
+    conf_level, survey = check_conf_level(conf_level), survey_of(by, weights, cluster, population)
+    method = adaptive_method(drift=drift)
+    [found] = count_classes(method, [reference], sample, survey, columns, scorer, rng)
+    shares, counts = found.shares, found.shares.counts
     low, high = limits_for(shares, alternative, 1 - conf_level)
     table = pd.DataFrame(
         {
@@ -179,14 +176,14 @@ def share_test(  # type: ignore[misc]
             "conf_high": high,
         }
     )
-    if keys:
-        return keyed(rows.keys, table, shares.notes + counts.notes)
+    if survey.by:
+        return keyed(found.rows.keys, table, shares.notes + counts.notes)
     return ShareTest(
         **table.to_dict("records")[0],
         alternative=alternative,
         conf_level=conf_level,
         n_positives=counts.m,
-        population=population,
+        population=survey.population,
         notes=shares.notes + counts.notes,
     )
 

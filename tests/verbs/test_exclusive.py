@@ -4,6 +4,7 @@ import pytest
 
 import ocq
 from ocq.methods.exclusive.mix import estimate_mix
+from ocq.rows.record import Survey
 from ocq.scoring import draw
 from ocq.scoring.classes.classifier import Likelihoods, class_likelihoods
 from ocq.scoring.classes.joining import join
@@ -201,7 +202,7 @@ def test_repeated_labelled_rows_do_not_flatter_the_classifier(sample, jitter):
         rows = pd.concat([rows_of(rng, **{name: 150})[COLUMNS]] * 4)
         rows += rng.normal(0, jitter, rows.shape)
         references.append(ocq.fit(rows, groups=rows.index if jitter else None))
-    samples = [rows for _, rows in read_samples(references, sample, [], np.sort)]
+    samples = [rows for _, rows in read_samples(references, sample, Survey(), np.sort)]
     joined = join(references, samples, list(map(fixed_scores, references, samples)))
     found = class_likelihoods(references, joined)
     # No rule does better than 84% on two normal laws that lie two deviations apart.

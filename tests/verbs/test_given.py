@@ -9,6 +9,7 @@ import pytest
 from scipy.stats import ks_2samp
 
 import ocq
+from ocq.rows.record import Survey
 from ocq.scoring.learnt.pooling import learnt_scores
 from ocq.scoring.sample import read_samples
 
@@ -134,7 +135,9 @@ def test_ties_that_chance_makes_under_one_condition_are_not_taken_for_replicates
     for seed in range(6):
         # The sample crowds into four of the hours, so its rows tie far more often.
         reference = ocq.fit(rows(900, 1, 24, seed).round(1), given="hour")
-        [(_, sample)] = read_samples([reference], rows(600, 0.5, 4, seed + 6).round(1), [], None)
+        [(_, sample)] = read_samples(
+            [reference], rows(600, 0.5, 4, seed + 6).round(1), Survey(), None
+        )
         scores = learnt_scores(reference, sample)
         effects.append([scores.labelled_effect, scores.sample_effect])
     assert np.mean(effects, axis=0).max() < 1.25
@@ -369,4 +372,4 @@ def test_one_record_in_both_tables_does_not_excuse_all_copies():
     labelled, sample = (table.loc[table.index.repeat(8)] for table in (labelled, sample))
     reference = ocq.fit(labelled.sample(frac=1, random_state=0), given="heat")
     rows = pd.concat([sample, labelled[:1]]).sample(frac=1, random_state=0)
-    assert learnt_scores(*read_samples([reference], rows, [], None)[0]).labelled_effect > 7
+    assert learnt_scores(*read_samples([reference], rows, Survey(), None)[0]).labelled_effect > 7

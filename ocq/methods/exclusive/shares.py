@@ -20,7 +20,6 @@ from ocq.methods.limits import Tail
 from ocq.methods.shares import Counted, Method, Shares
 from ocq.scoring.classes.classifier import class_likelihoods
 from ocq.scoring.classes.joining import join
-from ocq.scoring.reference import Reference
 from ocq.types import Floats
 
 _NOTABLE = 0.05  # an allowance for overlap that a reader will wonder about
@@ -43,10 +42,9 @@ _SUSPECT = (
 )
 
 
-def with_rest(
-    method: Method, references: Sequence[Reference], alone: Sequence[Counted]
-) -> list[Counted]:
+def with_rest(method: Method, alone: Sequence[Counted]) -> list[Counted]:
     """Turn separate counts into shares that add up to 1: each class's and, last, the rest's."""
+    references = [one.reference for one in alone]
     joined = join(references, [one.rows for one in alone], [one.scores for one in alone])
     chances = separate_chances(method, alone, joined)
     likelihoods = class_likelihoods(references, joined)

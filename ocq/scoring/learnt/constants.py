@@ -1,4 +1,4 @@
-"""Every tuned constant of the learnt score. tests/benchmarks/ablation.py weighs each."""
+"""Every tuned constant of the learnt score. book/benchmarks/ablation.py weighs each."""
 
 # ---- Which rows teach
 

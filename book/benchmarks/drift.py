@@ -1,6 +1,6 @@
 """Measure error and coverage where the sample's positives are not a random draw of the labelled.
 
-Run as: python tests/benchmarks/drift.py
+Run as: python book/benchmarks/drift.py
 """
 
 import numpy as np

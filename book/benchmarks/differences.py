@@ -1,6 +1,6 @@
 """Measure share_difference's error rate and power, and what a group's own score gains and costs.
 
-Run as: python tests/benchmarks/differences.py [runs]
+Run as: python book/benchmarks/differences.py [runs]
 """
 
 import sys

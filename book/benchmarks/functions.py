@@ -1,6 +1,6 @@
 """Time each public function on a small and a large input, as arrays and as pandas objects.
 
-Run as: python tests/benchmarks/functions.py
+Run as: python book/benchmarks/functions.py
 """
 
 from functools import partial

@@ -1,6 +1,6 @@
 """Measure the default method's limits, and its error beside best-bin estimation on extra trees.
 
-Run as: python tests/benchmarks/accuracy.py
+Run as: python book/benchmarks/accuracy.py
 """
 
 import rivals

@@ -1,6 +1,6 @@
 """Time grouping by a thousand days beside grouping by a thousand numbered sites.
 
-Run as: python tests/benchmarks/periods.py
+Run as: python book/benchmarks/periods.py
 """
 
 from functools import partial

@@ -2,7 +2,7 @@
 
 Every variant gets the same samples, and is read with drift=False, which uses that score alone.
 
-Run as: python tests/benchmarks/ablation.py
+Run as: python book/benchmarks/ablation.py
 """
 
 from unittest import mock

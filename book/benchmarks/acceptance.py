@@ -1,6 +1,6 @@
 """Hold plans against simulated studies, and count how often a batch on the limit is accepted.
 
-Run as: python tests/benchmarks/acceptance.py [runs]
+Run as: python book/benchmarks/acceptance.py [runs]
 """
 
 import sys

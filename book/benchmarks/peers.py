@@ -1,6 +1,6 @@
 """Time ocq beside its peers, in one run.
 
-Run as: python tests/benchmarks/peers.py
+Run as: python book/benchmarks/peers.py
 """
 
 import numpy as np

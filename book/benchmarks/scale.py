@@ -1,6 +1,6 @@
 """Measure how time and memory grow: ten times the rows, many groups or columns, and a cluster.
 
-Run as: python tests/benchmarks/scale.py
+Run as: python book/benchmarks/scale.py
 """
 
 import tempfile

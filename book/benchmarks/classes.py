@@ -1,6 +1,6 @@
 """Measure exclusive=True beside separate counts and, where every class is known, beside QuaPy.
 
-Run as: python tests/benchmarks/classes.py
+Run as: python book/benchmarks/classes.py
 
 QuaPy is for this benchmark only, and ocq does not depend on it: pip install quapy==0.2.3
 """

@@ -2,7 +2,7 @@
 
 The data sets' published labels stand in for the verdicts.
 
-Run as: pip install ppi-python && python tests/benchmarks/audits.py
+Run as: pip install ppi-python && python book/benchmarks/audits.py
 """
 
 from functools import cache

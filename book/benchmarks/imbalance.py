@@ -1,6 +1,6 @@
 """Time the sweep beside a loop that refits every model at every level, both on one core.
 
-Run as: python tests/benchmarks/imbalance.py
+Run as: python book/benchmarks/imbalance.py
 """
 
 import time

@@ -1,4 +1,4 @@
-"""Time a call with given= beside one without: python tests/benchmarks/covariates.py
+"""Time a call with given= beside one without: python book/benchmarks/covariates.py
 
 The sample has another mix of conditions than the positives, which is the slower case.
 """
