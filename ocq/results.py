@@ -4,15 +4,17 @@ import textwrap
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, Generic, TypeVar
+from typing import Any, Generic, TypeAlias, TypeVar
 
 import numpy as np
 import pandas as pd
 
-from ocq.types import Floats
+from ocq.types import Flags, Floats
 
 # One number, or an array with one for each sample of a batch.
 Figure = TypeVar("Figure", float, Floats)
+# Sentences for a printout, each with the groups of which it is true.
+Remarks: TypeAlias = dict[str, Flags]
 
 
 def report(title: str, lines: list[str], sentences: tuple[str, ...] = ()) -> str:

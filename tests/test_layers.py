@@ -35,7 +35,7 @@ def test_no_module_imports_from_a_layer_above_its_own():
         return -1 if module == "ocq" else LAYERS.index(module.split(".")[1])
 
     pairs = [(module, used) for module, all_used in imports().items() for used in all_used]
-    assert ("ocq.verbs.quantify", "ocq.methods.counts") in pairs
+    assert ("ocq.verbs.counting", "ocq.methods.counts") in pairs
     assert [pair for pair in pairs if depth(pair[1]) < depth(pair[0])] == []
 
 

@@ -9,14 +9,11 @@ from unittest import mock
 
 import numpy as np
 import pandas as pd
-from accuracy import TASKS
+import tasks
 from timing import save
 
 import ocq
 from ocq.scoring.learnt import constants
-
-SPLITS = 30
-MOST_LABELLED = 1000
 
 
 def without(name):
@@ -34,71 +31,54 @@ VARIANTS = {
         for name in ("ratio", "ridge", "laws", "density", "scorer", "column")
     },
     "the second round": {"ROUNDS": 1},
-    "the choice of blends": {
-        "FIRST_GUESSES": constants.FIRST_GUESSES[:1],
-        "BLENDS": constants.BLENDS[:1],
-    },
     "the price of switching": {"SWITCH": 0},
+    "tiny": {"SWITCH_IF_TINY": 0},
     "caution in marking": {"ROWS_PER_POSITIVE": 2},
     "the columns' normal scores": {"VALUE_WEIGHT": 1},
-    "the columns' own values": {"VALUE_WEIGHT": 0},
     "whitening": {"WHITENING": 0},
     "the background density": {"BACKGROUND": 0},
     "the rule for far rows": {"FAR_OUT": np.inf},
+    "bw": {"BANDWIDTH": 1.5},
+    "lm": {"LANDMARKS": 96},
 }
 
 
-def real(name, positive, size, rng):
-    table = ocq.datasets.load(name)
-    own = (table.pop("label") == positive).to_numpy()
-    for _ in range(SPLITS):
-        positives, negatives = (
-            rng.permutation(table.to_numpy(float)[side]) for side in (own, ~own)
-        )
-        hits = rng.integers(size + 1)
-        sample = np.r_[positives[:hits], negatives[: size - hits]]
-        yield positives[size:][:MOST_LABELLED], sample, hits / len(sample)
-
-
 def simulated(width, share, change, rng):
-    for _ in range(SPLITS // 2):
+    for _ in range(15):
         sample = rng.normal(size=(500, width))
         sample[round(500 * share) :] = change(sample[round(500 * share) :])
-        yield rng.normal(size=(500, width)), sample, share
+        yield rng.normal(size=(500, width)), [(sample, share)]
 
 
 def skewed(rng):
-    for positives, sample, share in simulated(6, 0.5, lambda rows: rows - [4, 0, 0, 0, 0, 0], rng):
-        yield np.exp(2 * positives), np.exp(2 * sample), share
+    for positives, [(sample, share)] in simulated(6, 0.5, lambda x: x - 4 * np.eye(6)[0], rng):
+        yield np.exp(2 * positives), [(np.exp(2 * sample), share)]
 
 
 def cases():
+    for case in tasks.cases(0, 1, (tasks.every_class, tasks.chosen)):
+        yield case.board, case.task, case.positives, case.samples
     rng = np.random.default_rng(0)
-    for kind in ("the paper's", "overlapping"):
-        for task in TASKS[kind]:
-            yield from ((kind, *case) for case in real(*task, rng))
-    for kind, made in {
+    for board, made in {
         "one column": simulated(50, 0.93, lambda rows: rows + 5 * np.eye(50)[0], rng),
-        "three columns": simulated(100, 0.5, lambda rows: rows + 2.5 * (np.arange(100) < 3), rng),
         "inside": simulated(10, 0.4, lambda rows: 0.3 * rows, rng),
         "skewed": skewed(rng),
-        "few and far": simulated(
-            4, 0.99, lambda rows: rows + 30 * np.eye(4)[np.arange(len(rows)) % 4], rng
-        ),
     }.items():
-        yield from ((kind, *case) for case in made)
+        yield from ((board, board, *case) for case in made)
 
 
 def main():
     errors = []
-    for kind, positives, sample, truth in cases():
+    for board, task, positives, samples in list(cases()):
         reference = ocq.fit(positives)
         for name, changes in VARIANTS.items():
             with mock.patch.multiple(constants, **changes):
-                estimate = ocq.quantify(reference, sample, drift=False).estimate
-            errors.append((name, kind, 100 * abs(estimate - truth)))
-    errors = pd.DataFrame(errors, columns=["left out", "kind", "error"])
-    table = errors.pivot_table("error", "left out", "kind", sort=False).round(2).reset_index()
+                for sample, truth in samples:
+                    estimate = ocq.quantify(reference, sample, drift=False).estimate
+                    errors.append((name, board, task, 100 * abs(estimate - truth)))
+    errors = pd.DataFrame(errors, columns=["left out", "board", "task", "error"])
+    by_task = errors.groupby(["left out", "board", "task"], sort=False).mean()
+    table = by_task.pivot_table("error", "left out", "board", sort=False).round(2).reset_index()
     save(table.to_numpy().tolist(), list(table.columns), "ablation")
 
 

@@ -2,18 +2,26 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from typing import Any
 
 import numpy as np
 
 from ocq.blocks import in_blocks
+from ocq.methods.design_effects import cluster_effects, weight_effects
+from ocq.results import Remarks
 from ocq.rows.record import Rows
 from ocq.scoring.scores import Scores
 from ocq.types import Floats, Ints
 
-# The rows above each of these quantiles of the labelled scores might be the sample's positives.
-_LIKELY_POSITIVES = (0, 0.05, 0.25, 0.5)
-# A score's checks are all cut where these shares of the labelled positives fall below.
-CHECK_CUTS = (0, 0.01, 0.03, 0.1, 0.25, 0.4, 0.55, 0.7)
+# The smooth score and the radius are cut where these shares of the labelled positives fall below.
+DRIFT_CUTS = (0, 0.01, 0.03, 0.13, 0.25)
+LENIENT = DRIFT_CUTS.index(0.03)
+_CENTRAL = (0.1, 0.5, 0.9)  # quantiles that give a normal law's centre, and 2.56 deviations
+
+_ONE_CLUSTER = (
+    "The rows come from one cluster, so the interval is for that cluster alone, not for others "
+    "like it."
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,15 +42,36 @@ class Counts:
     learnt: bool = False  # the scores were learnt from these rows, all groups together
     separate: bool = False  # but each group is a study of its own, with its own score
     notes: tuple[str, ...] = ()
+    remarks: Remarks = field(default_factory=dict)
     # The shares of rows whose class turns on a guess, such as how their empty cells were filled.
     doubtful_positives: Floats | float = 0.0
     doubtful_negatives: Floats | float = 0.0
     # The share of the rows that their covariates keep from being judged. The others stand for them.
     unjudged: Floats | float = 0.0
-    checks: dict[str, "Counts"] = field(default_factory=dict)  # by other scores, at CHECK_CUTS
+    drift: "DriftCounts | None" = None
 
     def at(self, cuts: slice) -> "Counts":
         return replace(self, kept=self.kept[cuts], passed=self.passed[:, cuts])
+
+    def nearest_cut(self, keeping: float) -> int:
+        """Return the cut that keeps about this share of the labelled positives."""
+        return int(np.abs(self.kept / self.m - keeping).argmin())
+
+    def as_one_group(self) -> "Counts":
+        n, drift = self.n.sum(keepdims=True), self.drift
+        if drift:
+            smooth, reach = drift.smooth.as_one_group(), drift.reach.as_one_group()
+            depths = drift.depths.sum(axis=1, keepdims=True)
+            drift = replace(drift, smooth=smooth, reach=reach, depths=depths)
+        return replace(
+            self,
+            n=n,
+            passed=self.passed.sum(axis=0, keepdims=True),
+            known=self.known.sum(keepdims=True),
+            sample_effect=self.n @ self.sample_effect / n,
+            unjudged=0.0,
+            drift=drift,
+        )
 
     def labelled_bins(self) -> Floats:
         """Return the labelled rows between rising cuts, with an open bin at each end."""
@@ -52,17 +81,37 @@ class Counts:
         return bins_from_passing(self.passed, self.n)
 
 
+@dataclass(frozen=True, eq=False)
+class DriftCounts:
+    """What the default method counts, beside the learnt score, to allow for drift."""
+
+    smooth: Counts
+    reach: Counts
+    # How far the rows that fail the smooth score's lenient cut lie below the labelled ones, in
+    # standard deviations of those: each group's sum, and then its sum of squares.
+    depths: Floats
+    # The most that other classes of the same call seem to have shifted.
+    shift_elsewhere: float = np.inf
+
+    @property
+    def gap(self) -> Floats:
+        """The mean depth, weighted by depth, so that the few positives there hardly count."""
+        return self.depths[1] / (self.depths[0] + 1e-9)
+
+
 def count(rows: Rows, scores: Scores, cuts: Floats, *, population: bool = False) -> Counts:
     """Count a sample's rows by group. `population` adds the noise of having drawn the sample."""
-    order = cuts.argsort()
-    places = cuts[order].searchsorted(scores.sample, side="right")
-    bins = rows.tabulate(np.where(rows.judged, places, len(cuts) + 1), len(cuts) + 2)
-    bins, unjudged = bins[:, :-1], bins[:, -1] / bins.sum(axis=1)
+    unjudged = rows.total(rows.weights * ~rows.judged) / rows.total(rows.weights)
     standing = 1 / np.where(unjudged < 1, 1 - unjudged, 1)
-    bins *= standing[:, None]
     given = standing * scores.trend_effect
-    # A draw's weights add up to whole rows, but for rounding.
-    passed = passing_from_bins(bins).round(4)[:, order.argsort()]
+
+    def passing(scores: Scores, cuts: Floats) -> dict[str, Any]:
+        order = cuts.argsort()
+        places = cuts[order].searchsorted(scores.sample, side="right")
+        bins = rows.tabulate(np.where(rows.judged, places, len(cuts) + 1), len(cuts) + 2)
+        # A draw's weights add up to whole rows, but for rounding.
+        passed = passing_from_bins(bins[:, :-1] * standing[:, None]).round(4)[:, order.argsort()]
+        return {"kept": count_passing(scores.labelled[None], cuts)[0], "passed": passed}
 
     # A stream counts the fixed scores of complete rows exactly. The rest come from its draw.
     filled = rows.gaps > 0
@@ -73,45 +122,40 @@ def count(rows: Rows, scores: Scores, cuts: Floats, *, population: bool = False)
     # Each filled row is to some degree a draw from the others.
     borrowed = rows.total(rows.weights * filled)
     borrowed = np.minimum(1, borrowed / np.maximum(1, rows.sizes - borrowed))
-    return Counts(
+    drawing, remarks = np.zeros(len(rows.sizes)), {}
+    if population:
+        clustered, clusters = cluster_effects(rows, scores)
+        drawing = np.maximum(uneven_in_draw / uneven, clustered / scores.sample_effect / thinning)
+        remarks[_ONE_CLUSTER] = (clusters == 1) & (rows.sizes > 1)
+    counts = Counts(
         m=len(scores.labelled),
-        kept=count_passing(scores.labelled[None], cuts)[0],
         n=rows.sizes,
-        passed=passed,
+        **passing(scores, cuts),
         known=rows.known,
         labelled_effect=scores.labelled_effect,
         sample_effect=scores.sample_effect * thinning * given,
-        unseen=(undrawn / thinning + borrowed + population * uneven_in_draw / uneven) / given,
+        unseen=(undrawn / thinning + borrowed + drawing) / given,
         learnt=scores.learnt,
         notes=rows.notes + scores.notes,
+        remarks=remarks,
         doubtful_positives=rows.total(rows.weights * (rows.doubts < 0)) / rows.sizes,
         doubtful_negatives=rows.total(rows.weights * (rows.doubts > 0)) / rows.sizes,
         unjudged=unjudged,
-        checks={
-            name: count(rows, check, cuts_at(check.labelled, CHECK_CUTS), population=population)
-            for name, check in scores.checks.items()
-        },
     )
-
-
-def weight_effects(rows: Rows, scores: Scores) -> tuple[Floats, Floats]:
-    """Return each group's design effect of uneven weights: on its count, and on its being drawn.
-
-    Kish's effect, over all rows, is too small where one class holds the heavy rows. A count's noise
-    comes from the positives, and that of drawing the sample from both classes. Which rows those are
-    is not known, so each effect is the greatest over several guesses.
-    """
-    if (rows.own_weights == 1).all():
-        return np.ones(len(rows.sizes)), np.ones(len(rows.sizes))
-    edges = np.quantile(scores.labelled, _LIKELY_POSITIVES, method="lower")
-    bins, width = edges.searchsorted(scores.sample, side="right"), len(edges) + 1
-    squares = replace(rows, weights=rows.weights * rows.own_weights).tabulate(bins, width)
-    sums = rows.tabulate(bins, width) + 1e-300
-    from_top, from_bottom = (
-        (squares[:, ::way].cumsum(axis=1) / sums[:, ::way].cumsum(axis=1)).max(axis=1)
-        for way in (-1, 1)
+    if not (scores.smooth and scores.reach):
+        return counts
+    smooth, reach = (
+        replace(counts, **passing(one, cuts_at(one.labelled, DRIFT_CUTS)))
+        for one in (scores.smooth, scores.reach)
     )
-    return from_top, np.maximum(from_top, from_bottom)
+    return replace(counts, drift=DriftCounts(smooth, reach, _depths(rows, scores.smooth)))
+
+
+def _depths(rows: Rows, smooth: Scores) -> Floats:
+    low, middle, high, cut = cuts_at(smooth.labelled, [*_CENTRAL, DRIFT_CUTS[LENIENT]])
+    depths = (middle - smooth.sample) * (2.56 / (high - low + 1e-9))
+    weights = rows.weights * depths * (rows.judged & (smooth.sample < cut))
+    return np.array([rows.total(weights), rows.total(weights * depths)])
 
 
 def cuts_at(labelled: Floats, shares: Sequence[float] | Floats) -> Floats:

@@ -83,9 +83,9 @@ def differences(shares: Shares, a: Ints, b: Ints, alone: Flags) -> Differences:
     ahead = np.array([_allowance(shares, strict, *pair, one_score) for pair in ((a, b), (b, a))])
     stretch = np.ones_like(gaps)
 
-    if (same := _drifted_alike(shares, a, b)).any():
+    if counts.drift and (same := _drifted_alike(shares, a, b)).any():
         # Negatives that overlap widen only the lenient gap, and unequal drift only the strict one.
-        steady = [strict, _read(shares, counts.checks["broad"], _LENIENT)]
+        steady = [strict, _read(shares, counts.drift.smooth, _LENIENT)]
         gaps, variances = np.where(same, _gaps(steady, a, b, one_score), (gaps, variances))
         ahead[:, same] = 0
         shrunk = np.array(
@@ -108,7 +108,7 @@ def differences(shares: Shares, a: Ints, b: Ints, alone: Flags) -> Differences:
 
 
 def _read(shares: Shares, counts: Counts, keeping: float) -> _Reading:
-    cut = int(np.abs(counts.kept / counts.m - keeping).argmin())
+    cut = counts.nearest_cut(keeping)
     kept, rows = counts.kept[cut] / (counts.m + 1), counts.n / counts.sample_effect
     # Added rows keep the variance from vanishing at a share of 0 or 1.
     passed = counts.passed[:, cut] / counts.sample_effect + 1
@@ -148,8 +148,6 @@ def _allowance(shares: Shares, strict: _Reading, a: Ints, b: Ints, one_score: Fl
 
 def _drifted_alike(shares: Shares, a: Ints, b: Ints) -> Flags:
     """Flag the pairs in which drift is seen, and has moved both groups' scores equally far."""
-    if not shares.counts.checks:
-        return np.zeros(len(a), bool)
     drifted, lower = shares.flags["drifted"], _lower_scores(shares.counts, a, b)
     return (drifted[a] | drifted[b]) & (np.abs(lower) < _SAME_DRIFT)
 

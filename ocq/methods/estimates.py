@@ -28,7 +28,7 @@ def batch_estimate(
         population=population,
         assumption=method.assumption,
         _find_limits=partial(shares.limits, (1 - conf_level) / 2),
-        notes=shares.notes + shares.counts.notes,
+        notes=shares.notes(),
         **shares.flags,
     )
 

@@ -52,13 +52,14 @@ def widen(
     if not counts.unseen.any():
         return low, high
     centre, low = np.minimum(centre, 1), np.minimum(low, 1)
-    draws = counts.n / counts.sample_effect
+    draws = counts.n / counts.sample_effect / np.maximum(counts.unseen, 1)
+    part = np.minimum(counts.unseen, 1)
     hits = centre * draws
     below = centre - betaincinv(hits + 1e-9, draws - hits + 1, tail)
     above = betaincinv(hits + 1, draws - hits + 1e-9, 1 - tail) - centre
     return (
-        centre - np.sqrt((centre - low) ** 2 + counts.unseen * below**2),
-        centre + np.sqrt((high - centre) ** 2 + counts.unseen * above**2),
+        centre - np.sqrt((centre - low) ** 2 + part * below**2),
+        centre + np.sqrt((high - centre) ** 2 + part * above**2),
     )
 
 

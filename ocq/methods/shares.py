@@ -6,15 +6,18 @@ from functools import partial
 from typing import TypeAlias
 
 import numpy as np
+import pandas as pd
 
 from ocq.methods.counts import Counts
 from ocq.methods.limits import Tail, widen
-from ocq.rows.record import Rows
+from ocq.results import Remarks
+from ocq.rows.record import NO_KEYS, Rows
 from ocq.scoring.reference import Reference
 from ocq.scoring.scores import Scores
 from ocq.types import Flags, Floats
 
 SAME_POSITIVES = "The limits assume that the sample's positives are like the labelled ones"
+_MOST_NAMED = 5
 
 # From the chance that each limit may err, to a centre and the two limits around it.
 Margins: TypeAlias = Callable[[Tail], tuple[Floats, Floats, Floats]]
@@ -28,11 +31,17 @@ class Shares:
     estimate: Floats
     margins: Margins
     flags: dict[str, Flags] = field(default_factory=dict)  # the method's verdicts on each group
-    notes: tuple[str, ...] = ()
+    remarks: Remarks = field(default_factory=dict)
     chances: Floats = field(default_factory=partial(np.empty, (0, 0)))  # of a positive, by bin
     # How far the estimate may be too high, and too low, for reasons other than chance.
     overlap: Floats | float = 0.0
     drift: Floats | float = 0.0
+
+    def notes(self, keys: pd.DataFrame = NO_KEYS) -> tuple[str, ...]:
+        """Return all that there is to say, naming the groups of each remark by their `keys`."""
+        remarks = (self.remarks | self.counts.remarks).items()
+        named = (f"{_named(keys, groups)}{text}" for text, groups in remarks if groups.any())
+        return (*named, *self.counts.notes)
 
     def limits(self, tail: Tail) -> tuple[Floats, Floats]:
         """Return limits within [0, 1] that leave at least a row to each side of the estimate.
@@ -64,6 +73,10 @@ class Counted:
     scores: Scores
     shares: Shares
 
+    @property
+    def notes(self) -> tuple[str, ...]:
+        return self.shares.notes(self.rows.keys)
+
 
 @dataclass(frozen=True, eq=False)
 class Method:
@@ -74,6 +87,17 @@ class Method:
     score: Callable[[Reference, Rows], Scores]
     cuts: Callable[[Floats], Floats]  # from the labelled positives' scores
     estimate: Callable[[Counts], Shares]
+
+
+def _named(keys: pd.DataFrame, groups: Flags) -> str:
+    if not keys.shape[1]:
+        return ""
+    if groups.all():
+        return "In every group: "
+    shown = keys[groups].head(_MOST_NAMED).astype(str).fillna("empty")
+    names = ", ".join(" / ".join(row) for row in shown.to_numpy())
+    more = f" and {more:,} more" if (more := groups.sum() - len(shown)) else ""
+    return f"For {' / '.join(map(str, keys.columns))} {names}{more}: "
 
 
 def bounded(counts: Counts, share: Floats) -> Floats:

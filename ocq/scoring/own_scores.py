@@ -57,7 +57,7 @@ def with_own_scores(
 
 def _steady(scores: Scores) -> Scores:
     """Return the score to judge by. A drifted group crowds too, and its own would only harm it."""
-    return scores.checks.get("broad", scores)
+    return scores.smooth or scores
 
 
 def _of(scores: Scores, members: Ints) -> Scores:
@@ -103,8 +103,7 @@ def _replaced(
         sample=sample,
         sample_effect=np.where(is_own, own.sample_effect, shared.sample_effect),
         alone=(*shared.alone, group),
-        checks={
-            name: _replaced(check, own.checks[name], rows, group, rng)
-            for name, check in shared.checks.items()
-        },
+        smooth=shared.smooth
+        and own.smooth
+        and _replaced(shared.smooth, own.smooth, rows, group, rng),
     )

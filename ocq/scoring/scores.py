@@ -26,13 +26,11 @@ class Scores:
     learnt: bool = False  # from these very rows, in folds
     notes: tuple[str, ...] = ()
     folds: Ints = field(default_factory=lambda: np.arange(0))  # if learnt; labelled rows first
-    checks: dict[str, "Scores"] = field(default_factory=dict)  # other scores of the same rows
     alone: tuple[int, ...] = ()  # the groups that have a score of their own
-
-    @property
-    def smooth(self) -> "Scores | None":
-        """The score that overlooks most drift, where drift is allowed for."""
-        return self.checks.get("broad")
+    # Where drift is allowed for: a score that overlooks most of it, and the rows' radii once they
+    # have moved back as far as any drift may have taken them.
+    smooth: "Scores | None" = None
+    reach: "Scores | None" = None
 
 
 def are_typical(labelled: Floats, sample: Floats) -> Flags:

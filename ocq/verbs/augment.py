@@ -28,7 +28,7 @@ def augment(
     sample: Table,
     *,
     prefix: str = "",
-    drift: bool = True,
+    drift: bool | float = True,
     columns: Columns = None,
     scorer: Scorer | None = None,
     rng: Seed = 0,
@@ -44,7 +44,7 @@ def augment(
         The mixed rows, in memory. Wholly empty rows are left out.
     prefix : str
         Put before the new columns' names, if the sample already uses them.
-    drift : bool
+    drift : bool or float
         Allow for positives that differ somewhat from the labelled ones, as in `quantify`.
     columns, scorer : optional
         Passed to `fit`, when `reference` is a table.
@@ -83,9 +83,9 @@ def augment(
     for found in count_classes(method, classes.values(), frame, Survey(), columns, scorer, rng):
         rows, scores, shares = found.rows, found.scores, found.shares
         share = shares.estimate.item()
-        if shares.flags.get("drifted", False):
+        if scores.smooth and shares.flags["drifted"]:
             # The learnt score would call the drifted positives negative.
-            scores = scores.checks["broad"]
+            scores = scores.smooth
             shares = method.estimate(count(rows, scores, method.cuts(scores.labelled)))
         own = np.tile([[np.nan], [np.nan], [share]], len(rows))
         if rows.judged.any():

@@ -14,11 +14,10 @@ from ocq.scoring.covariates.trends import learn_trends
 from ocq.scoring.folds import FOLDS
 from ocq.scoring.reference import Reference
 from ocq.scoring.scores import Scores
-from ocq.scoring.steady import STEADY
 from ocq.types import Flags, Floats
 
 _MOST_COMPARED = 50_000
-# Cut at this quantile, likely positives pass both steady scores, and likely negatives neither.
+# Cut at this quantile, likely positives pass the smooth score, and likely negatives fail it.
 _LIKELY = 0.05
 _FEWEST_ROWS = 5
 _FALSE_ALARMS = 0.01  # the chance of calling any column moved, when none has
@@ -115,10 +114,10 @@ def _given(before: Floats, after: Floats, column: int, numeric: Flags) -> tuple[
 
 def _likely(rows: Rows, scores: Scores) -> tuple[Flags, Flags]:
     """Flag the pooled rows that are likely positives, and those that are likely negatives."""
-    steady = [scores.checks.get(name, scores) for name in STEADY]
-    passes = [np.r_[x.labelled, x.sample] >= np.quantile(x.labelled, _LIKELY) for x in steady]
+    smooth = scores.smooth or scores
+    passes = np.r_[smooth.labelled, smooth.sample] >= np.quantile(smooth.labelled, _LIKELY)
     judged = np.r_[np.ones(len(scores.labelled), bool), rows.judged]
-    return passes[0] & passes[1] & judged, ~passes[0] & ~passes[1] & judged
+    return passes & judged, ~passes & judged
 
 
 def _compare(

@@ -2,11 +2,13 @@
 
 from collections.abc import Iterable
 
+from ocq.methods.adaptive.drift import with_shift_of_others
 from ocq.methods.counts import count
 from ocq.methods.shares import Counted, Method
 from ocq.rows.record import Survey
 from ocq.scoring.reference import Reference
 from ocq.scoring.sample import read_samples
+from ocq.scoring.weighting import weighted_alike
 from ocq.types import Scorer, Seed, Table
 from ocq.verbs.arguments import Columns, as_reference
 
@@ -22,9 +24,13 @@ def count_classes(
 ) -> list[Counted]:
     """Count each class in one sample. A class that is still a table is fitted first."""
     references = [as_reference(one, survey.columns, columns, scorer, rng) for one in classes]
-    counted = []
-    for reference, rows in read_samples(references, sample, survey, method.cuts):
-        scores = method.score(reference, rows)
-        counts = count(rows, scores, method.cuts(scores.labelled), population=survey.population)
-        counted.append(Counted(reference, rows, scores, method.estimate(counts)))
-    return counted
+    samples = read_samples(references, sample, survey, method.cuts)
+    scores = [weighted_alike(*read, method.score(*read)) for read in samples]
+    counts = [
+        count(rows, one, method.cuts(one.labelled), population=survey.population)
+        for (_, rows), one in zip(samples, scores, strict=True)
+    ]
+    return [
+        Counted(*read, one, method.estimate(own))
+        for read, one, own in zip(samples, scores, with_shift_of_others(counts), strict=True)
+    ]

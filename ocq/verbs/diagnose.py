@@ -7,16 +7,16 @@ import numpy as np
 import pandas as pd
 
 from ocq.checks import check_conf_level
-from ocq.methods.adaptive.drift import JUDGED_PART, SEE_DIAGNOSE
 from ocq.methods.adaptive.method import adaptive_method
+from ocq.methods.adaptive.remarks import SEE_DIAGNOSE
 from ocq.methods.counts import count, cuts_at
 from ocq.methods.estimates import single_estimate
 from ocq.methods.limits import one_cut_limits
 from ocq.results import Estimate, report, sizes_line
 from ocq.rows.record import Rows
+from ocq.scoring.radius import radius_scores
 from ocq.scoring.reference import Reference
 from ocq.scoring.scores import Scores
-from ocq.scoring.steady import STEADY
 from ocq.types import Floats, Scorer, Seed, Table
 from ocq.verbs.arguments import Columns, keyed, survey_of
 from ocq.verbs.column_changes import column_changes, likely_condition, moved_columns
@@ -24,6 +24,7 @@ from ocq.verbs.counting import count_classes
 from ocq.verbs.quantify import shares_table
 
 _QUANTILES = np.r_[0, 0.01, 0.025, np.arange(1, 19) / 20]
+JUDGED_PART = (0.25, 0.7)  # few negatives get this far
 _SHOWN = [0.05, 0.25, 0.5, 0.7]
 _CURVES = {
     "estimate": "share, by learnt score:",
@@ -134,7 +135,7 @@ def diagnose(
     cluster: Any = None,
     conf_level: float = 0.95,
     population: bool = False,
-    drift: bool = True,
+    drift: bool | float = True,
     columns: Columns = None,
     scorer: Scorer | None = None,
     rng: Seed = 0,
@@ -162,7 +163,7 @@ def diagnose(
         The level of the intervals.
     population : bool
         Give the result's interval for the population that the sample was drawn from.
-    drift : bool
+    drift : bool or float
         Allow for positives that differ somewhat from the labelled ones, as in `quantify`.
     columns, scorer : optional
         Passed to `fit`, when `reference` is a table.
@@ -189,8 +190,8 @@ def diagnose(
     fitted, rows, shares, keys = found.reference, found.rows, found.shares, survey.by
     # The curves and columns may show drift even where the estimate is told to assume none.
     scores = found.scores if drift else adaptive_method().score(fitted, rows)
-    unchecked = replace(scores, checks={})
-    steady = [scores.checks.get(name, unchecked) for name in STEADY]
+    unchecked = replace(scores, smooth=None, reach=None)
+    steady = [radius_scores(fitted, rows, scores), scores.smooth or unchecked]
     changes = keyed(rows.keys, column_changes(fitted, rows, scores))
     moved = moved_columns(changes, len(fitted.columns))
     levels_off = bool(shares.flags["levels_off"].all())
@@ -205,7 +206,7 @@ def diagnose(
         columns=changes,
         moved=moved,
         notes=(_LEVEL,) * levels_off
-        + tuple(note.removesuffix(SEE_DIAGNOSE) for note in shares.notes + shares.counts.notes)
+        + tuple(note.removesuffix(SEE_DIAGNOSE) for note in found.notes)
         + (_suggestion(fitted, rows, scores, moved) if drifted else ()),
     )
 
@@ -220,9 +221,7 @@ def _curves(rows: Rows, learnt: Scores, steady: list[Scores], tail: float) -> pd
     curve = pd.DataFrame({"q": np.tile(_QUANTILES, groups), "threshold": np.tile(cuts, groups)})
     curve[["estimate", "conf_low", "conf_high"]] = figures(learnt)
     near, broad = (figures(scores)[:, 0] for scores in steady)
-    return curve.assign(
-        steady=np.minimum(near, broad), near=near, judged=curve["q"].between(*JUDGED_PART)
-    )
+    return curve.assign(steady=broad, near=near, judged=curve["q"].between(*JUDGED_PART))
 
 
 def _suggestion(

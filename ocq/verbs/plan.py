@@ -10,8 +10,8 @@ import numpy as np
 import pandas as pd
 
 from ocq.checks import check_conf_level, check_count, check_flag, check_number, seed_of
-from ocq.methods.adaptive.drift import NARROWING
 from ocq.methods.adaptive.method import adaptive_method
+from ocq.methods.adaptive.remarks import NARROWING
 from ocq.methods.planning import DISTINCT, pilot_classes, simulate
 from ocq.methods.shares import Method, Shares
 from ocq.methods.significance import ALTERNATIVES, limits_for
@@ -107,7 +107,7 @@ def plan(
     reference: Reference | Table | None = None,
     sample: Table | None = None,
     weights: Any = None,
-    drift: bool = True,
+    drift: bool | float = True,
     columns: Columns = None,
     scorer: Scorer | None = None,
     rng: Seed = 0,
@@ -145,7 +145,7 @@ def plan(
         The pilot's mixed rows, of which at least 10 must be negatives.
     weights : column name or array, optional
         The pilot's sampling weights, as in `quantify`. The study is taken to be weighted alike.
-    drift : bool
+    drift : bool or float
         Allow for drift in the pilot, as in `quantify`. Signs of it widen the plan, and a pilot
         with clear drift is refused.
     columns, scorer : optional

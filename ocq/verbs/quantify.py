@@ -60,6 +60,7 @@ def quantify(
     weights: Any = None,
     cluster: Any = None,
     exclusive: bool = False,
+    drift: bool | float = True,
     conf_level: float = 0.95,
     population: bool = False,
     columns: Columns = None,
@@ -95,6 +96,13 @@ def quantify(
         rows then serve as negatives for the others, and the shares add up to 1 with a last class,
         ``"rest"``, for whatever is none of them. It needs the default method. If one class was
         fitted with `given`, all must be, with the same columns.
+    drift : bool or float
+        *Drift* is any change between the labelled positives and the sample's. By default the
+        estimate allows for what it sees of it, and the upper limit for the positives' having moved
+        together by up to 1.5. The unit is the root mean square over the columns, in the positives'
+        standard deviations. With a number, the upper limit is proved to hold if no positive has
+        moved by more, in any direction. ``drift=False`` is sharper, but only right if the labelled
+        positives are a random draw of the sample's. It is for the default method alone.
     cluster : column name or array, optional
         The trap, night or animal from which each row came, if the sample was drawn in such
         clusters. With `population`, the interval then allows for their differing in their mix. It
@@ -114,10 +122,6 @@ def quantify(
 
     Other Parameters
     ----------------
-    drift : bool
-        For the default method. By default it allows for *drift*: positives in the sample that
-        differ somewhat from the labelled ones. ``drift=False`` is sharper, but only right if the
-        labelled positives are a random draw of the sample's.
     q : float or list of float
         For "pat" and "pat_odin": the share of the labelled positives that the threshold cuts off,
         0.25 by default. A higher one lets fewer negatives through, but leaves fewer rows to count.
@@ -161,6 +165,8 @@ def quantify(
     1  right       0.3
     2   rest       0.1
     """
+    if drift is not True:
+        options["drift"] = drift
     chosen, conf_level = method_named(method, options, rng), check_conf_level(conf_level)
     survey = survey_of(by, weights, cluster, population)
     several = holds_classes(reference, sample)
@@ -199,4 +205,4 @@ def shares_table(method: Method, rows: Rows, shares: Shares, conf_level: float) 
         table["empty_cells"] = rows.empty_cells
     if rows.unjudged.any():
         table["unjudged"] = rows.unjudged
-    return keyed(rows.keys, table, result.notes)
+    return keyed(rows.keys, table, shares.notes(rows.keys))

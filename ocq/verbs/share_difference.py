@@ -29,7 +29,7 @@ def share_difference(
     cluster: Any = None,
     conf_level: float = 0.95,
     population: bool = False,
-    drift: bool = True,
+    drift: bool | float = True,
     columns: Columns = None,
     scorer: Scorer | None = None,
     rng: Seed = 0,
@@ -61,7 +61,7 @@ def share_difference(
     population : bool
         Compare the populations that the groups' rows were drawn from, not the rows themselves.
         A claim about sites or treatments needs this.
-    drift : bool
+    drift : bool or float
         Allow for positives that differ somewhat from the labelled ones, as in `quantify`.
     columns, scorer : optional
         Passed to `fit`, when `reference` is a table.
@@ -130,7 +130,7 @@ def share_difference(
     )
     names = [common.iloc[a], compared.iloc[a].add_suffix("_a"), compared.iloc[b].add_suffix("_b")]
     pairs = pd.concat([part.reset_index(drop=True) for part in names], axis=1)
-    return keyed(pairs, table, shares.notes + counts.notes)
+    return keyed(pairs, table, counted.notes)
 
 
 def _pairs(common: pd.DataFrame, compared: pd.DataFrame, against: Any) -> tuple[Ints, Ints]:

@@ -102,7 +102,7 @@ def share_test(  # type: ignore[misc]
     cluster: Any = None,
     conf_level: float = 0.95,
     population: bool = False,
-    drift: bool = True,
+    drift: bool | float = True,
     columns: Columns = None,
     scorer: Scorer | None = None,
     rng: Seed = 0,
@@ -136,7 +136,7 @@ def share_test(  # type: ignore[misc]
         The level of the limit or, for a two-sided test, of the interval.
     population : bool
         Test the share in the population that the sample was drawn from.
-    drift : bool
+    drift : bool or float
         Allow for positives that differ somewhat from the labelled ones, as in `quantify`.
     columns, scorer : optional
         Passed to `fit`, when `reference` is a table.
@@ -177,14 +177,14 @@ def share_test(  # type: ignore[misc]
         }
     )
     if survey.by:
-        return keyed(found.rows.keys, table, shares.notes + counts.notes)
+        return keyed(found.rows.keys, table, found.notes)
     return ShareTest(
         **table.to_dict("records")[0],
         alternative=alternative,
         conf_level=conf_level,
         n_positives=counts.m,
         population=survey.population,
-        notes=shares.notes + counts.notes,
+        notes=found.notes,
     )
 
 

@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 from functools import partial
+from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -9,13 +10,14 @@ from numpy.typing import ArrayLike
 from scipy.special import ndtr, ndtri
 
 from ocq.blocks import in_threads
-from ocq.checks import check_flag
-from ocq.methods.adaptive.drift import SEE_DIAGNOSE, allow_for_drift
+from ocq.checks import check_number
+from ocq.methods.adaptive.drift import REACH, WIDE, allow_for_drift
 from ocq.methods.adaptive.fading import build_chain, posterior
+from ocq.methods.adaptive.remarks import NO_FLOOR, NOT_LEVEL, assumption
 from ocq.methods.counts import Counts, bins_from_passing
 from ocq.methods.estimates import estimate_from_scores
 from ocq.methods.limits import Tail, fewest_positives, most_positives
-from ocq.methods.shares import SAME_POSITIVES, Method, Shares, bounded
+from ocq.methods.shares import Method, Shares, bounded
 from ocq.results import Estimate
 from ocq.scoring.learnt.pooling import learnt_scores
 from ocq.types import Floats
@@ -27,33 +29,17 @@ _PRIOR = np.array([0.2, 0.8])
 _LENIENT_CUTS = (1.0, 0.97, 0.87)  # drift too slight to be seen hardly moves these
 _UPPER_CUTS = (*_LENIENT_CUTS, 0.6, 0.3)
 _LOWER_CUT = 0.75
-_INSIDE_CUT = 0.97
+_INSIDE_CUT = 0.87
 _DEEP_CUT = 0.6
 
-# Negatives seen among the positives' scores hint at others that cannot be seen. The lower limit
-# allows for 3.5 to each one inside, up to a third of all negatives, or for 8 to each deep inside.
-_HIDDEN_PER_INSIDE = 3.5
-_HIDDEN_PER_DEEP = 8
-_MOST_HIDDEN = 1 / 3
-# Small tables give a poor score, and show little of the overlap that it leaves. Over this range of
-# sqrt(1/n + 1/m), the allowance for each negative inside rises to this, with no cap.
-_SMALL = (0.09, 0.12)
-_HIDDEN_IF_SMALL = 12
+# Negatives inferred among the positives' scores hint at others that cannot be seen. The lower limit
+# allows for the root of their share, times the root of a factor: the first of these, plus the
+# second times sqrt(1/n + 1/m), since small tables show less of their overlap.
+HIDDEN = (0.7, 8)
+# Below this share the allowance falls in proportion, or it would swallow any rare class.
+_TRACE = 0.0005
 
 _GROUPS_AT_ONCE = 64  # whose posteriors stay in cache
-
-_ASSUMPTION = (
-    f"{SAME_POSITIVES}, and the lower one also that negatives thin out among the highest scores."
-)
-_ALLOWING_DRIFT = (
-    "The limits assume that the sample's positives still resemble the labelled ones more than its "
-    "clear negatives, and the lower one also that negatives thin out among the highest scores."
-)
-_NOT_LEVEL = (
-    "The estimate did not level off as the threshold rose, so the lower limit is wide. Either "
-    "negatives overlap the positives, and every method reads high, or the positives have drifted "
-    f"from the labelled ones, and it reads low.{SEE_DIAGNOSE}"
-)
 
 
 def adaptive(
@@ -98,17 +84,35 @@ def adaptive(
     return estimate_from_scores(method, positive_scores, sample_scores, conf_level, population)
 
 
-def adaptive_method(*, drift: bool = True) -> Method:
-    drift = check_flag("drift", drift)
-    assumption = _ALLOWING_DRIFT if drift else _ASSUMPTION
-    return Method("adaptive", assumption, partial(learnt_scores, drift=drift), _cuts, _estimate)
+def adaptive_method(*, drift: bool | float = True) -> Method:
+    drift = check_drift(drift)
+    stated = not isinstance(drift, bool)
+    allowed = drift if stated else REACH * drift
+    score, estimate = partial(learnt_scores, drift=allowed), partial(_estimate, stated)
+    return Method("adaptive", assumption(allowed, stated), score, _cuts, estimate)
 
 
-def _estimate(counts: Counts) -> Shares:
-    shares = allow_for_drift(counts, _without_drift) if counts.checks else _without_drift(counts)
+def check_drift(drift: Any) -> bool | float:
+    """Return True or False, or else a drift above 0."""
+    if isinstance(drift, bool | np.bool_):
+        return bool(drift)
+    if not isinstance(drift, Real):
+        raise TypeError(f"drift must be True, False or a number of deviations, not {drift!r}.")
+    return check_number("drift", drift, 0, np.inf, ends="[)") or False
+
+
+def _estimate(stated: bool, counts: Counts) -> Shares:
+    shares = (
+        allow_for_drift(counts, without_drift, stated) if counts.drift else without_drift(counts)
+    )
     # With no row judged there is no curve, level or not.
     levels_off = shares.flags["levels_off"] & (counts.unjudged < 1)
-    return replace(shares, flags=shares.flags | {"levels_off": levels_off})
+    no_floor = (shares.overlap >= shares.estimate) & (shares.estimate > WIDE)
+    flags, remarks = (
+        shares.flags | {"levels_off": levels_off},
+        shares.remarks | {NO_FLOOR: no_floor},
+    )
+    return replace(shares, flags=flags, remarks=remarks)
 
 
 def _cuts(labelled: Floats) -> Floats:
@@ -126,7 +130,7 @@ def labelled_bins(counts: Counts) -> Floats:
     return bins_from_passing(counts.kept, counts.m + 1)
 
 
-def _without_drift(counts: Counts) -> Shares:
+def without_drift(counts: Counts) -> Shares:
     chain = build_chain(labelled_bins(counts))
     bins, n = counts.sample_bins().clip(min=0), counts.n
 
@@ -142,26 +146,21 @@ def _without_drift(counts: Counts) -> Shares:
 
     chances = np.einsum("gr,grb->gb", weights, found[..., 1:])
     negatives = fractions * (1 - chances)
-    inside, above_cut, deep = (
-        negatives[:, 1 + _nearest(counts, cut) :].sum(axis=1)
-        for cut in (_INSIDE_CUT, _LOWER_CUT, _DEEP_CUT)
+    inside, above_cut = (
+        negatives[:, 1 + counts.nearest_cut(cut) :].sum(axis=1) for cut in (_INSIDE_CUT, _LOWER_CUT)
     )
     variance = share * counts.sample_effect / n + share**2 * counts.labelled_effect / counts.m
     # The floor keeps a huge sample from raising the alarm over a trifle.
     levels_off = above_cut <= np.maximum(np.sqrt(variance + 4 / n**2), 0.005)
-    most = 1 if _shares_a_score(counts) else _MOST_HIDDEN
-    shallow = np.minimum(_HIDDEN_PER_INSIDE * inside, most * (1 - share))
-    hidden = np.maximum(shallow, _HIDDEN_PER_DEEP * deep)
-    if not _shares_a_score(counts):
-        noise = np.sqrt(1 / n + 1 / counts.m)
-        hidden = np.maximum(hidden, np.interp(noise, _SMALL, (0, _HIDDEN_IF_SMALL)) * inside)
+    factor = HIDDEN[0] + HIDDEN[1] * np.sqrt(1 / n + 1 / counts.m)
+    hidden = inside * np.sqrt(factor / (inside + _TRACE))
 
     return Shares(
         counts,
         bounded(counts, share),
         partial(_margins, counts, share, hidden, weights, by_rate),
         flags={"levels_off": levels_off},
-        notes=() if levels_off.all() else (_NOT_LEVEL,),
+        remarks={NOT_LEVEL: ~levels_off & (hidden > WIDE)},
         chances=chances,
         overlap=hidden,
     )
@@ -170,11 +169,11 @@ def _without_drift(counts: Counts) -> Shares:
 def _margins(
     counts: Counts, share: Floats, hidden: Floats, weights: Floats, shares: Floats, tail: Tail
 ) -> tuple[Floats, Floats, Floats]:
-    cuts = {_nearest(counts, cut) for cut in (_LENIENT_CUTS if counts.checks else _UPPER_CUTS)}
+    cuts = {counts.nearest_cut(cut) for cut in (_LENIENT_CUTS if counts.drift else _UPPER_CUTS)}
     # Folds train one another, so their errors go together a little: spend only half the rate.
     each = tail / len(cuts) / (2 if counts.learnt else 1)
     high = np.min([most_positives(counts, cut, each) for cut in cuts], axis=0)
-    cut = _nearest(counts, _DEEP_CUT if _shares_a_score(counts) else _LOWER_CUT)
+    cut = counts.nearest_cut(_DEEP_CUT if _shares_a_score(counts) else _LOWER_CUT)
     lows = [
         fewest_positives(counts, cut, tail) / counts.n,
         _quantile(weights, shares, tail),
@@ -203,7 +202,3 @@ def _quantile(weights: Floats, shares: Floats, level: Tail) -> Floats:
     lifts = 2.0 * np.arange(len(above))
     wanted = np.clip(1 - level, above[:, 0], above[:, -1]) + lifts
     return np.interp(wanted, (above + lifts[:, None]).ravel(), shares.ravel())
-
-
-def _nearest(counts: Counts, share: float) -> int:
-    return int(np.abs(counts.kept / counts.m - share).argmin())

@@ -11,12 +11,12 @@ from dataclasses import replace
 import numpy as np
 
 from ocq.blocks import BLOCK_CELLS
+from ocq.methods.audit.order import rankings_of
 from ocq.methods.audit.slices import focus_length, pick_ranks
 from ocq.methods.shares import Shares
 from ocq.rows import Schema
 from ocq.rows.audit_table import Design, Pick
 from ocq.rows.record import Rows
-from ocq.scoring.order import rankings_of
 from ocq.scoring.scores import Scores
 from ocq.types import Ints
 

@@ -65,5 +65,8 @@ def _part(method: Method, one: Counted, dealt: Floats, judged: Flags, deviation:
     weights *= (sizes / totals)[rows.groups]
     part = replace(rows, weights=weights, sizes=sizes, known=np.zeros(len(sizes)))
     part = replace(part, trend_folds=np.where(judged, rows.trend_folds, UNJUDGED))
-    within = method.estimate(count(part, one.scores, method.cuts(one.scores.labelled)))
-    return Part(totals / rows.sizes, deviation, within)
+    counts, whole = count(part, one.scores, method.cuts(one.scores.labelled)), one.shares.counts
+    if counts.drift and whole.drift:
+        drift = replace(counts.drift, shift_elsewhere=whole.drift.shift_elsewhere)
+        counts = replace(counts, drift=drift)
+    return Part(totals / rows.sizes, deviation, method.estimate(counts))

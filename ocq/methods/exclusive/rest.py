@@ -47,7 +47,7 @@ def rest_shares(classes: list[Shares], parts: list[Part], misdealt: Floats) -> S
         for name in classes[0].flags
     }
     return Shares(
-        replace(counts, known=np.zeros(len(estimate)), notes=()),
+        replace(counts, known=np.zeros(len(estimate)), notes=(), remarks={}),
         estimate,
         partial(_rest_margins, classes, parts, misdealt, estimate),
         flags=flags,

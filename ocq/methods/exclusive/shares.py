@@ -13,6 +13,7 @@ from functools import partial
 import numpy as np
 from scipy.special import ndtri
 
+from ocq.methods.adaptive.drift import WIDE
 from ocq.methods.exclusive.dealing import chances_of_any, dealt_rows, separate_chances
 from ocq.methods.exclusive.parts import Part, parts_of
 from ocq.methods.exclusive.rest import rest_shares, rest_shown
@@ -74,10 +75,11 @@ def _of_class(
     method: Method, doubt: Floats, alone: Counted, part: Part, estimate: Floats
 ) -> Shares:
     # Counted by itself, a class would take the known classes around it for drift.
-    separate = method.estimate(replace(alone.shares.counts, checks={}))
+    separate = method.estimate(replace(alone.shares.counts, drift=None))
     level = part.within.flags["levels_off"] & separate.flags["levels_off"]
+    overlap = separate.overlap + part.size * (part.within.overlap + part.within.drift) * ~level
     remarks = {
-        _OVERLAPS: (~level | (separate.overlap > _NOTABLE)) & ~part.drifted,
+        _OVERLAPS: (overlap > np.where(level, _NOTABLE, WIDE)) & ~part.drifted,
         _DRIFTED: part.drifted,
         _SUSPECT: part.suspect,
         _UNSHARED: part.within.counts.unjudged > 0,
@@ -87,7 +89,7 @@ def _of_class(
         estimate,
         partial(_class_margins, separate, alone.shares, part, doubt, estimate),
         flags=part.within.flags | {"levels_off": level},
-        notes=tuple(remark for remark, groups in remarks.items() if np.any(groups)),
+        remarks={text: np.broadcast_to(groups, len(estimate)) for text, groups in remarks.items()},
     )
 
 

@@ -8,7 +8,7 @@ import numpy as np
 from ocq.blocks import in_blocks
 from ocq.scoring.learnt.kernels import distance_terms, lifted
 from ocq.scoring.learnt.parts import LEAST_DENSITY
-from ocq.scoring.learnt.space import learn_taming, whitened_axes
+from ocq.scoring.learnt.space import learn_taming, principal_axes
 from ocq.types import Floats, Ints
 
 _STRETCH = 2  # the variance added to a column in which the classes differ by an average amount
@@ -30,7 +30,7 @@ def learn_coordinates(matrix: Floats, classes: Ints, effect: float) -> Callable[
     ]
     weights = np.mean(stretches or [np.ones(len(tamed))], axis=0)[:, None]
     centre = tamed.mean(axis=1, keepdims=True)
-    axes = weights * whitened_axes((tamed - centre) * weights)
+    axes = weights * principal_axes((tamed - centre) * weights, whitening=0.5)
     return lambda rows: (taming(rows) - centre).T @ axes.astype(float)
 
 

@@ -32,15 +32,14 @@ def borrowing(
     borrowed = _distances(reference, in_stratum, rows, learnt.folds) if adds else fixed
     alone = by_rank(learnt)
     both = alone + min(1, _EVEN_BLEND / m) * by_rank(borrowed)
-    blend = replace(learnt, labelled=both[:m], sample=both[m:], checks={})
+    blend = replace(learnt, labelled=both[:m], sample=both[m:])
 
     # The borrowed score may be blind to these negatives. Then the blend lets clearly more through.
     before, after = (np.minimum(ndtr(ranks) / _LENIENT, 1) for ranks in (alone, by_rank(blend)))
     more, share = after - before, before[m:].mean()
     if more[m:].mean() > np.sqrt(more[m:].var() / len(rows) + share**2 * more[:m].var() / m):
         return learnt
-    checks = {name: blend if name == "learnt" else one for name, one in learnt.checks.items()}
-    return replace(blend, checks=checks)
+    return blend
 
 
 def by_rank(scores: Scores) -> Floats:

@@ -54,12 +54,11 @@ def in_strata(
                 part = borrowing(part, unlearnt, reference, in_labelled, seen)
         parts.append(part)
 
-    # The score and its checks are the columns of one matrix, and are levelled together.
-    used = [part for part in parts if len(part.sample)]
-    names, m = list(used[0].checks), len(reference.scores)
-    pooled = np.zeros((m + len(rows), 1 + len(names)))
+    # The learnt and the smooth score are the columns of one matrix, and are levelled together.
+    used, m = [part for part in parts if len(part.sample)], len(reference.scores)
+    pooled = np.zeros((m + len(rows), 2))
     for own, part in zip(places, parts, strict=True):
-        for at, scores in enumerate([part, *(part.checks.get(name, part) for name in names)]):
+        for at, scores in enumerate([part, part.smooth or part]):
             pooled[own, at] = (
                 by_rank(scores) if strata[1:] else np.r_[scores.labelled, scores.sample]
             )
@@ -68,15 +67,15 @@ def in_strata(
     sample = conditions.removed(trends, pooled[m:], rows)
     sample[~rows.judged] = np.median(labelled, axis=0)
 
-    whole = replace(used[0], **_effects(used), checks={})
+    whole = replace(used[0], **_effects(used), smooth=None)
     whole = conditions.with_effect(
         replace(whole, labelled=labelled[:, 0], sample=sample[:, 0]), rows
     )
-    first, *checks = (
+    learnt, smooth = (
         replace(whole, labelled=own, sample=seen)
         for own, seen in zip(labelled.T, sample.T, strict=True)
     )
-    return replace(first, checks=dict(zip(names, checks, strict=True)))
+    return replace(learnt, smooth=used[0].smooth and smooth)
 
 
 def _effects(parts: list[Scores]) -> dict[str, Any]:

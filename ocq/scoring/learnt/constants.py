@@ -5,6 +5,11 @@
 # Training rows from each table. The kernel among them costs their square.
 MOST_LABELLED = 1_200
 MOST_SAMPLE = 1_000
+# Where the classes touch, the luck of the folds moves the estimate, so this many draws of them are
+# averaged. They touch if PAT's estimate falls by more than CROWDING between the cuts of LOW_END.
+DRAWS = 3
+LOW_END = (0.005, 0.13)
+CROWDING = 0.03
 # A value held by more of the rows than this must reach every fold's training rows.
 COMMON_SHARE = 0.05
 # A few labelled units show little of how units differ. Held out whole, a large new unit of
@@ -22,15 +27,13 @@ MOSTLY_COMMON = 0.25
 
 # ---- Coordinates
 
-# A column is its normal scores, which undo skew, blended with this much of its standardised
-# values, which keep gaps.
-VALUE_WEIGHT = 0.75
+# A column's spread is measured within this many times its central range, so that one wild cell
+# cannot flatten the rest.
+FENCE = 2
 # Standardised values stop here, so that one wild cell cannot decide a distance.
 CLIP = 4
 # Principal axes kept. Later ones add more noise than signal.
 DIMENSIONS = 32
-# Whitening a little lets small axes count without letting their noise take over.
-WHITENING = 0.25
 
 # ---- The parts
 
@@ -38,19 +41,23 @@ WHITENING = 0.25
 REACH = 20
 # Within this squared distance, neighbours count about alike.
 CORE = 0.25
-# The negatives' density is at least this part of the positives' typical one. Where no negative is
-# near, the positives' density alone then ranks the rows.
-BACKGROUND = 1e-11
 # The ridge fit's landmarks. Its cost is their cube.
-LANDMARKS = 128
+LANDMARKS = 96
 # Its kernel's variance, in mean squared distances: wide, as the densities supply the detail.
-BANDWIDTH = 1.5
+BANDWIDTH = 1.0
 # Its penalty, small because the wide kernel is smooth already.
 PENALTY = 0.1
 # Made-up rows for each axis that keep a normal law from fitting a few marked rows too closely.
 PRIOR_ROWS = 0.5
 # The shares of the pooled rows in a column's tail, from a rare kind of negative to a common one.
 TAILS = (0.03, 0.06, 0.12, 0.24)
+
+# ---- The smooth score
+
+# The learnt score rejects the sample rows that it puts below all but this share of the labelled.
+REJECTED = 0.03
+# Greater than the learnt score's penalty, since this fit must not follow the drift.
+SMOOTH_PENALTY = 0.4
 
 # ---- Blending the parts
 
@@ -59,13 +66,13 @@ TAILS = (0.03, 0.06, 0.12, 0.24)
 # cloud, or one column may tell all. No other blend holds "laws": it fits its own marks so well
 # that it would win on the training rows alone.
 FIRST_GUESSES: tuple[dict[str, float], ...] = (
-    {"ridge": 1, "scorer": 0.5, "density": 0.5},
+    {"ridge": 1, "scorer": 0.5},
     {"scorer": 2},
     {"ridge": 2},
     {"column": 2},
 )
 BLENDS: tuple[dict[str, float], ...] = (
-    {"ratio": 1, "ridge": 0.3, "laws": 0.3, "density": 0.2, "scorer": 0.15},
+    {"ratio": 1, "ridge": 0.3, "laws": 0.3, "scorer": 0.15},
     {"scorer": 2},
     {"column": 2},
 )

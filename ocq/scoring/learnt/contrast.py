@@ -1,6 +1,8 @@
 """Scoring every row of both tables by the contrast of its own fold, in time linear in the rows."""
 
-from dataclasses import dataclass
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from itertools import islice
 
 import numpy as np
 
@@ -8,9 +10,11 @@ from ocq.blocks import evenly_spaced
 from ocq.rows import Schema, expand
 from ocq.scoring.folds import by_own_fold
 from ocq.scoring.learnt import constants
+from ocq.scoring.learnt.learners import kernel_features
+from ocq.scoring.learnt.smooth import far_weights, fit_smooth
 from ocq.scoring.learnt.space import learn_space
-from ocq.scoring.learnt.training import learn_contrast
-from ocq.types import Floats, Ints
+from ocq.scoring.learnt.training import Contrast, learn_contrast
+from ocq.types import Flags, Floats, Ints
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,8 +35,13 @@ class Pool:
         return expand(self.schema, self.cells(rows))
 
 
-def contrast_scores(pool: Pool, ranks: Ints, folds: Ints, units: Ints) -> Floats:
-    """Return a score for each pooled row. `ranks` orders the rows by the user's scorer."""
+def contrast_scores(
+    pool: Pool, ranks: Ints, draws: Iterator[Ints], units: Ints
+) -> tuple[Floats, Ints]:
+    """Return each pooled row's learnt and smooth score, side by side, and its first fold.
+
+    `ranks` orders the rows by the user's scorer, and `draws` deals them into folds again and again.
+    """
     order, m = ranks.argsort(), len(pool.labelled)
     labelled = evenly_spaced(order[order < m], constants.MOST_LABELLED)
     teachers = np.append(labelled, evenly_spaced(order[order >= m], constants.MOST_SAMPLE))
@@ -41,19 +50,47 @@ def contrast_scores(pool: Pool, ranks: Ints, folds: Ints, units: Ints) -> Floats
     everyone = len(teachers) == len(order)
     space, tamed = learn_space(pool.matrix(teachers if everyone else pooled))
     tamed = tamed if everyone else space.taming(pool.matrix(teachers))
-    scorer = ranks.astype(np.float32)
-    training = folds[teachers] != np.arange(folds.max() + 1)[:, None]
-    contrast, by_fold = learn_contrast(
-        scorer[teachers], tamed, space.points(tamed), len(labelled), training, units[teachers]
-    )
-    scores = np.full(len(order), np.nan)
-    scores[teachers] = by_fold[folds[teachers], np.arange(len(teachers))]
+    scorer, points, m = ranks.astype(np.float32), space.points(tamed), len(labelled)
+    landmarks, basis, features = kernel_features(points, points[:, -1].argsort(kind="stable"))
+
+    def learn(folds: Ints) -> tuple[Contrast, Flags, Floats]:
+        training = folds[teachers] != np.arange(folds.max() + 1)[:, None]
+        contrast, *by_fold = learn_contrast(
+            scorer[teachers], tamed, points, features, m, training, units[teachers]
+        )
+        return contrast, training, np.array(by_fold)[:, folds[teachers], np.arange(len(teachers))]
+
+    folds = next(draws)
+    contrast, training, held_out = learn(folds)
+    dealt = [(folds, training, held_out)]
+    if everyone and _in_doubt(held_out[0, :m], held_out[0, m:]):
+        dealt += [(other, *learn(other)[1:]) for other in islice(draws, constants.DRAWS - 1)]
+    learnt, density = np.mean([one for *_, one in dealt], axis=0)
+    far, scores = far_weights(learnt, density, m), np.full((len(order), 2), np.nan)
+    fitted = []
+    for own, training, _ in dealt:
+        smooth = fit_smooth(features, far, m, training)
+        fitted.append(np.vecdot(features, smooth[own[teachers]]))
+    scores[teachers] = np.column_stack([learnt, np.mean(fitted, axis=0)])
 
     def score_block(fold: int, rows: Ints) -> Floats:
         tamed = space.taming(pool.matrix(rows))
-        return contrast.score(scorer[rows], tamed, space.points(tamed), fold)
+        kernel = np.exp((points := space.points(tamed)) @ landmarks)
+        own = contrast.score(scorer[rows], tamed, points, kernel, fold)
+        return np.column_stack([own, kernel @ smooth[fold]])
 
     if not everyone:
-        others = np.flatnonzero(np.isnan(scores))
+        # Coefficients on the kernel itself spare each row a product with the basis.
+        contrast = replace(
+            contrast, fits=replace(contrast.fits, ridge=contrast.fits.ridge @ basis.T)
+        )
+        smooth, others = smooth @ basis.T, np.flatnonzero(np.isnan(scores[:, 0]))
         scores[others] = by_own_fold(score_block, others, folds, len(tamed), len(teachers))
-    return scores
+    return scores, folds
+
+
+def _in_doubt(labelled: Floats, sample: Floats) -> bool:
+    """Whether the sample crowds the low end of the labelled scores."""
+    cuts = np.sort(labelled)[(np.array(constants.LOW_END) * len(labelled)).astype(int)]
+    inside, above = (sample >= cuts[:, None]).mean(axis=1) / (1 - np.array(constants.LOW_END))
+    return bool(inside - above > constants.CROWDING)

@@ -41,23 +41,26 @@ def quadratic(forms: Floats, points: Floats) -> Floats:
     return np.array([np.einsum("dn,dn->n", form @ affine, affine) for form in forms])
 
 
-def fit_ridge(
-    points: Floats, labelled: Flags, training: Flags, order: Ints
-) -> tuple[Floats, Floats, Floats]:
-    """Fit "is labelled" on a Gaussian kernel at a few landmarks, spread evenly along `order`.
+def kernel_features(points: Floats, order: Ints) -> tuple[Floats, Floats, Floats]:
+    """Return a Gaussian kernel at a few landmarks, spread evenly along `order`, as features.
 
-    Return the landmarks' terms, each fold's coefficients, and each fold's fit at each training row,
-    less what that row's own label adds to it.
+    They are `exp(points @ terms) @ basis`, and come after those two matrices.
     """
-    from scipy.linalg.lapack import sposv
-
     landmarks = evenly_spaced(order, constants.LANDMARKS)
     terms = distance_terms(points[landmarks]) / -(constants.BANDWIDTH * 2 * _mean_square(points))
     kernel = np.exp(points @ terms)
-    identity = np.eye(len(landmarks), dtype=np.float32)
-    basis = _inverse_root(kernel[landmarks] + 1e-3 * identity)
-    features = kernel @ basis
+    basis = _inverse_root(kernel[landmarks] + 1e-3 * np.eye(len(landmarks), dtype=np.float32))
+    return terms, basis, kernel @ basis
 
+
+def fit_ridge(features: Floats, labelled: Flags, training: Flags) -> tuple[Floats, Floats]:
+    """Return each fold's coefficients for "is labelled", and its fit at each training row.
+
+    The fit leaves out what that row's own label adds to it.
+    """
+    from scipy.linalg.lapack import sposv
+
+    identity = np.eye(features.shape[1], dtype=np.float32)
     held_out = np.array([(own := features.compress(~rows, axis=0)).T @ own for rows in training])
     gram = held_out.sum(axis=0) + constants.PENALTY * identity
     shares = (labelled & training).sum(axis=1) / training.sum(axis=1).clip(min=1)
@@ -68,7 +71,7 @@ def fit_ridge(
     whitened = features @ _inverse_root(gram)
     leverage, fitted = np.vecdot(whitened, whitened), weights @ features.T
     own = leverage * (targets - fitted * training) / (1 - leverage)
-    return terms, weights @ basis.T, fitted - own
+    return weights, fitted - own
 
 
 def _inverse_root(products: Floats) -> Floats:

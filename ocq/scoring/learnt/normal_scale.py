@@ -1,6 +1,6 @@
 """Normal scores: a rising map under which a variable's values look standard normal."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 from scipy.special import ndtri
@@ -27,9 +27,6 @@ class NormalScale:
 
     def of(self, rows: slice) -> "NormalScale":
         return NormalScale(self.centre[rows], self.spread[rows], self.heights[rows])
-
-    def capped(self, caps: Floats) -> "NormalScale":
-        return replace(self, heights=np.minimum(self.heights, caps[:, None], dtype=np.float32))
 
 
 def normal_scores(variables: Floats) -> tuple[NormalScale, Floats]:

@@ -30,8 +30,6 @@ class Fits:
     tails: Ints
     ridge: Floats
     laws: Floats
-    landmarks: Floats  # shared by the folds
-    background: float  # likewise
 
     def of(self, fold: slice) -> "Fits":
         return replace(self, tails=self.tails[fold], ridge=self.ridge[fold], laws=self.laws[fold])
@@ -46,10 +44,9 @@ def part(name: str, fits: Fits, rows: Located) -> Floats:
             return outside(fits.tails, rows.tamed)
         case "ridge":
             return rows.ridge
-        case "density":
-            return np.log(rows.near_positives + LEAST_DENSITY)
         case "ratio":
-            return part("density", fits, rows) - np.log(rows.near_negatives + fits.background)
+            near = (rows.near_positives, rows.near_negatives)
+            return np.subtract(*(np.log(one + LEAST_DENSITY) for one in near))
         case "laws":
             return quadratic(fits.laws, rows.points)
     raise KeyError(name)

@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 from functools import partial
+from itertools import repeat
 
 import numpy as np
 import pandas as pd
@@ -14,9 +15,9 @@ from ocq.scoring.learnt import constants
 from ocq.scoring.learnt.contrast import Pool, contrast_scores
 from ocq.scoring.learnt.dependence import pooled_dependence
 from ocq.scoring.own_scores import with_own_scores
+from ocq.scoring.radius import moved_closer, radius_scores
 from ocq.scoring.reference import Reference
 from ocq.scoring.scores import Scores
-from ocq.scoring.steady import with_steady_scores
 from ocq.types import Flags, Floats, Ints
 
 _BELOW_ALL = 100.0
@@ -28,12 +29,14 @@ _AS_DRIFT = "Whatever sets its own animals or parts off was allowed for as drift
 _NOT_LEARNT = "No score could be learnt from it, so the reference's scorer was used alone."
 
 
-def learnt_scores(reference: Reference, rows: Rows, *, drift: bool = False) -> Scores:
+def learnt_scores(reference: Reference, rows: Rows, *, drift: float = 0) -> Scores:
     """Score the rows of both tables by a contrast between them, learnt from the other folds.
 
-    With `drift`, the scores that can reveal drift come too, as checks.
+    With a `drift`, the smooth score comes too, and the radii for a drift of that size.
     """
-    scores = with_own_scores(partial(in_strata, partial(_learnt, drift)), reference, rows)
+    scores = with_own_scores(partial(in_strata, partial(_learnt, drift > 0)), reference, rows)
+    if scores.smooth:
+        scores = replace(scores, reach=moved_closer(radius_scores(reference, rows, scores), drift))
     notes = []
     if scores.learnt and len(rows) < rows.sizes.sum():
         notes.append(f"The score was learnt from {counted(len(rows), 'row')} drawn at random.")
@@ -50,33 +53,34 @@ def _learnt(drift: bool, reference: Reference, rows: Rows, fixed: Scores) -> Sco
     if not drift and _units_unknown(reference, rows):
         # Each new animal is a cluster with no labelled row in it, and would be learnt as negative.
         return fixed
-    scores = _contrasted(reference, rows, fixed, drift)
-    return with_steady_scores(reference, rows, fixed, scores) if drift else scores
-
-
-def _contrasted(reference: Reference, rows: Rows, fixed: Scores, drift: bool) -> Scores:
     m = len(reference.rows)
     base = np.append(fixed.labelled, fixed.sample)
     pool = Pool(reference.schema, reference.rows.cells, rows.cells)
     ranks = _ranks(np.append(reference.rows.hashes, rows.hashes), base)
     dependence = pooled_dependence(reference, rows, pool, ranks, drift=drift)
-    folds = assign_folds(dependence.together, np.random.default_rng(reference.seed))
+    rng = np.random.default_rng(reference.seed)
+    draws = map(partial(assign_folds, dependence.together), repeat(rng))
 
-    scores = contrast_scores(pool, ranks, folds, dependence.together)
-    scores[_far_out(base, m, folds)] -= _BELOW_ALL
+    both, folds = contrast_scores(pool, ranks, draws, dependence.together)
+    both[_far_out(base, m, folds), 0] -= _BELOW_ALL
     if ranks.max() + 1 < len(ranks):
         # Rounding must not rank duplicates.
         pairs = ranks * (folds.max() + 1) + folds
         _, first, places = np.unique(pairs, return_index=True, return_inverse=True)
-        scores = scores[first[places]]
+        both = both[first[places]]
+    scores, smooth = both.T
     if dependence.common[:m].mean() > constants.MOSTLY_COMMON:
         # A common value scores lowest in the folds that hold most of its labelled copies, which
         # would break its ties against the positives. Ranks within the fold do not.
         by_fold = pd.Series(scores).groupby(folds)
         scores = ((by_fold.rank() - 0.5) / by_fold.transform("size")).to_numpy()
 
-    effects = dependence.effects(scores, m)
-    return Scores(scores[:m], scores[m:], *effects, learnt=True, folds=folds)
+    learnt = Scores(
+        scores[:m], scores[m:], *dependence.effects(scores, m), learnt=True, folds=folds
+    )
+    if not drift:
+        return learnt
+    return replace(learnt, smooth=replace(learnt, labelled=smooth[:m], sample=smooth[m:]))
 
 
 def _ranks(hashes: Ints, base: Floats) -> Ints:

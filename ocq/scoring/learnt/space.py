@@ -1,29 +1,33 @@
 """Coordinates in which distances between rows mean something, whatever the columns' units."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
+from ocq.blocks import scattered
 from ocq.scoring.learnt import constants
 from ocq.scoring.learnt.kernels import lifted
-from ocq.scoring.learnt.normal_scale import NormalScale, normal_scores
 from ocq.types import Floats, Ints
+
+_GLANCE = 250  # rows, enough for a central range
 
 
 @dataclass(frozen=True, eq=False)
 class Taming:
-    """Blends each column's normal scores, which undo skew, with its values, which keep gaps."""
+    """Standardises each column, and clips it."""
 
     origin: Floats
     centre: Floats
     inverse_spread: Floats
     order: Ints
-    ranks: NormalScale
 
     def __call__(self, matrix: Floats) -> Floats:
         """Return the tamed columns, one to a row."""
-        deviations = _deviations(matrix - self.origin, self.centre, self.inverse_spread)[self.order]
-        return _blended(self.ranks(deviations), deviations)
+        deviations = matrix - self.origin
+        deviations -= self.centre
+        deviations *= self.inverse_spread
+        deviations.clip(-constants.CLIP, constants.CLIP, out=deviations)
+        return deviations.astype(np.float32).T[self.order]
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,7 +44,7 @@ def learn_space(pooled: Floats) -> tuple[Space, Floats]:
     """Return the space of some rows, and those rows tamed. It owes nothing to their tables."""
     taming, tamed = learn_taming(pooled)
     centre = tamed.mean(axis=1)
-    axes = whitened_axes(tamed - centre[:, None], constants.WHITENING)
+    axes = principal_axes(tamed - centre[:, None])
     return Space(taming, axes, centre @ axes), tamed
 
 
@@ -49,33 +53,22 @@ def learn_taming(matrix: Floats) -> tuple[Taming, Floats]:
     # Measured from one row, so that a large offset costs no precision.
     origin = matrix[0].copy()
     offsets = matrix - origin
-    centre = offsets.mean(axis=0)
+    glance = np.sort(scattered(offsets, _GLANCE), axis=0)
+    low, high = glance[[len(glance) // 50, -1 - len(glance) // 50]]
+    fence = np.where(high > low, constants.FENCE * (high - low), np.inf)
+    offsets = offsets.clip(low - fence, high + fence)
     inverse_spread = 1 / np.where(offsets.any(axis=0), offsets.std(axis=0), np.inf)
-    deviations = _deviations(offsets, centre, inverse_spread)
+    taming = Taming(origin, offsets.mean(axis=0), inverse_spread, np.arange(len(origin)))
+    tamed = taming(matrix)
     # Ordered by skew, so that the table's own order of columns cannot change how sums round.
-    order = (deviations * deviations * deviations).sum(axis=1).argsort(kind="stable")
-    deviations = deviations[order]
-    ranks, scores = normal_scores(deviations)
-    return Taming(origin, centre, inverse_spread, order, ranks), _blended(scores, deviations)
+    order = (tamed * tamed * tamed).sum(axis=1).argsort(kind="stable")
+    return replace(taming, order=order), tamed[order]
 
 
-def _deviations(offsets: Floats, centre: Floats, inverse_spread: Floats) -> Floats:
-    deviations = np.subtract(offsets, centre, out=offsets)
-    deviations *= inverse_spread
-    # Clipped only so that single precision can hold them.
-    return np.ascontiguousarray(deviations.clip(-1e6, 1e6, out=deviations).T, np.float32)
-
-
-def _blended(scores: Floats, deviations: Floats) -> Floats:
-    weight = constants.VALUE_WEIGHT
-    return (1 - weight) * scores + weight * deviations.clip(-constants.CLIP, constants.CLIP)
-
-
-def whitened_axes(centred: Floats, own: float = 0.5) -> Floats:
+def principal_axes(centred: Floats, whitening: float = 0) -> Floats:
     """Return the matrix that takes variables, one to a row, to their leading principal axes.
 
-    Each axis is scaled by a blend of `own` of its own variance with the axes' mean variance.
-    Halfway suits a score that learns little of which axes matter.
+    Each is scaled by a blend of this much of its own variance with the axes' mean variance.
     """
     directions = np.eye(len(centred))
     if len(centred) > 4 * constants.DIMENSIONS:
@@ -86,5 +79,5 @@ def whitened_axes(centred: Floats, own: float = 0.5) -> Floats:
         centred = directions.T @ centred
     variances, turns = np.linalg.eigh((centred @ centred.T).astype(float) / centred.shape[1])
     variances, turns = variances[-constants.DIMENSIONS :].clip(0), turns[:, -constants.DIMENSIONS :]
-    lengths = np.sqrt(own * variances + (1 - own) * variances.mean() + 1e-12)
+    lengths = np.sqrt(whitening * variances + (1 - whitening) * variances.mean() + 1e-12)
     return (directions @ turns / lengths).astype(np.float32)

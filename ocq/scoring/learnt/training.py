@@ -15,7 +15,7 @@ from ocq.scoring.learnt import constants
 from ocq.scoring.learnt.kernels import densities, nearness, neighbour_terms, neighbourhood
 from ocq.scoring.learnt.learners import fit_ridge, normal_laws, telling_tails
 from ocq.scoring.learnt.normal_scale import NormalScale, normal_scores
-from ocq.scoring.learnt.parts import LEAST_DENSITY, NEED_NEGATIVES, Fits, Located, part
+from ocq.scoring.learnt.parts import NEED_NEGATIVES, Fits, Located, part
 from ocq.scoring.learnt.ranking import best_blend
 from ocq.types import Flags, Floats, Ints
 
@@ -30,27 +30,35 @@ class Contrast:
     scales: Mapping[str, NormalScale]
     choices: Ints  # each fold's place in BLENDS
 
-    def score(self, scorer: Floats, tamed: Floats, points: Floats, fold: int) -> Floats:
+    def score(
+        self, scorer: Floats, tamed: Floats, points: Floats, features: Floats, fold: int
+    ) -> Floats:
         one, blend = slice(fold, fold + 1), constants.BLENDS[self.choices[fold]]
         near = densities(points, self.terms, self.marks[:, fold])
         fits = self.fits.of(one)
-        ridge = fits.ridge @ np.exp(points @ fits.landmarks).T
+        ridge = fits.ridge @ features.T
         rows = Located(scorer, tamed, points, ridge, near[:1], near[1:])
         parts = {name: self.scales[name].of(one)(part(name, fits, rows)) for name in blend}
         return _blended(blend, parts)[0]
 
 
 def learn_contrast(
-    scorer: Floats, tamed: Floats, points: Floats, m: int, training: Flags, units: Ints
-) -> tuple[Contrast, Floats]:
-    """Return the contrast, and each training row's score from every fold's model.
+    scorer: Floats,
+    tamed: Floats,
+    points: Floats,
+    features: Floats,
+    m: int,
+    training: Flags,
+    units: Ints,
+) -> tuple[Contrast, Floats, Floats]:
+    """Return the contrast, and each fold's score and positives' density at each training row.
 
     The first `m` rows are labelled, and `training` flags the rows that each fold may learn from.
     """
     labelled = np.arange(len(points)) < m
     units = pd.factorize(units)[0]
     positives, unlabelled = training & labelled, training & ~labelled
-    landmarks, ridge, fitted = fit_ridge(points, labelled, training, scorer.argsort(kind="stable"))
+    ridge, fitted = fit_ridge(features, labelled, training)
     tails = telling_tails(tamed, positives, unlabelled)
     positive_laws = normal_laws(points, positives)
     terms = neighbour_terms(points, neighbourhood(points, constants.REACH))
@@ -58,19 +66,13 @@ def learn_contrast(
     of_sample = _kernel(points, terms, np.arange(m, len(points)), units)
     near = np.hstack([near, positives[:, :m].astype(np.float32) @ of_sample[:, :m].T])
     rows = Located(scorer, tamed, points, fitted, near, 0 * near)
-    background = max(constants.BACKGROUND * float(np.median(near[0])), LEAST_DENSITY)
-    fits = Fits(tails, ridge, 0 * positive_laws, landmarks, background)
+    fits = Fits(tails, ridge, 0 * positive_laws)
 
     scales, parts = {}, {}
-    blends, names = constants.FIRST_GUESSES, ["scorer", "column", "ridge", "density"]
+    blends, names = constants.FIRST_GUESSES, ["scorer", "column", "ridge"]
     for rounds_left in range(constants.ROUNDS, -1, -1):
         for name in names:
             scales[name], parts[name] = normal_scores(part(name, fits, rows))
-            if name == "density":
-                # Being more typical than the average positive rules out no negative.
-                cap = (parts[name] * positives).sum(axis=1) / positives.sum(axis=1).clip(1)
-                scales[name] = scales[name].capped(cap)
-                parts[name] = np.minimum(parts[name], scales[name].heights[:, -1:])
         scores = np.array([_blended(blend, parts) for blend in blends])
         choices, marked = best_blend(scores, positives, unlabelled)
         if rounds_left:
@@ -78,7 +80,7 @@ def learn_contrast(
             rows = replace(rows, near_negatives=negatives[:, m:].astype(np.float32) @ of_sample)
             fits = replace(fits, laws=normal_laws(points, negatives) - positive_laws)
     contrast = Contrast(terms, np.array([positives, negatives]), fits, scales, choices)
-    return contrast, scores[choices, np.arange(len(choices))]
+    return contrast, scores[choices, np.arange(len(choices))], near
 
 
 def _among_positives(points: Floats, terms: Floats, training: Flags, units: Ints) -> Floats:

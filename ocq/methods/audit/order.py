@@ -8,7 +8,6 @@ from ocq.rows import Schema
 from ocq.rows.record import Rows
 from ocq.scoring.clusters import clusters_of
 from ocq.scoring.scores import Scores
-from ocq.scoring.steady import STEADY
 from ocq.types import Floats, Ints
 
 # Rows beyond all the labelled ones would tie. Their ranks in the sample add up to this much.
@@ -31,7 +30,7 @@ def rankings_of(schema: Schema, rows: Rows, scores: Scores, focuses: list[int]) 
     wrong about it. The learnt score alone fills a focus: it is best at finding a few among many.
     """
     likeness = _likeness(scores)
-    weight = 1 if scores.checks else _WITHOUT_DRIFT
+    weight = 1 if scores.smooth else _WITHOUT_DRIFT
     by_cluster = [
         -pd.Series(likeness).groupby(clusters).transform("mean").to_numpy()
         for clusters in clusters_of(schema, rows.cells, likeness, weight)
@@ -52,9 +51,9 @@ def _likeness(scores: Scores) -> Floats:
 
     The learnt score ranks best without drift, and the steady ones with it.
     """
-    if not scores.checks:
+    if not (scores.smooth and scores.reach):
         return _deviates(scores)
-    steady = [check for name, check in scores.checks.items() if name in (*STEADY, "chosen")]
+    steady = [scores.smooth]
     ratio = _passing(scores) / min(map(_passing, steady))
     weight = np.interp(ratio, _AGREEING, (0, _MOST_LEARNT))
     return weight * _deviates(scores) + (1 - weight) * np.mean([*map(_deviates, steady)], axis=0)

@@ -1,0 +1,61 @@
+"""What uneven weights and a draw in clusters cost, as rows for each one of a simple random draw."""
+
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+from scipy.special import ndtri, stdtrit
+
+from ocq.rows.record import NO_UNIT, Rows
+from ocq.scoring.scores import Scores
+from ocq.types import Floats, Ints
+
+# The rows above each of these quantiles of the labelled scores might be the sample's positives.
+_LIKELY_POSITIVES = (0, 0.05, 0.25, 0.5)
+# A cluster's mix is judged at a cut that hardly any positive fails.
+_MIX_CUT = 0.02
+
+
+def weight_effects(rows: Rows, scores: Scores) -> tuple[Floats, Floats]:
+    """Return each group's design effect of uneven weights: on its count, and on its being drawn.
+
+    Kish's effect, over all rows, is too small where one class holds the heavy rows. A count's noise
+    comes from the positives, and that of drawing the sample from both classes. Which rows those are
+    is not known, so each effect is the greatest over several guesses.
+    """
+    if (rows.own_weights == 1).all():
+        return np.ones(len(rows.sizes)), np.ones(len(rows.sizes))
+    edges = np.quantile(scores.labelled, _LIKELY_POSITIVES, method="lower")
+    bins, width = edges.searchsorted(scores.sample, side="right"), len(edges) + 1
+    squares = replace(rows, weights=rows.weights * rows.own_weights).tabulate(bins, width)
+    sums = rows.tabulate(bins, width) + 1e-300
+    from_top, from_bottom = (
+        (squares[:, ::way].cumsum(axis=1) / sums[:, ::way].cumsum(axis=1)).max(axis=1)
+        for way in (-1, 1)
+    )
+    return from_top, np.maximum(from_top, from_bottom)
+
+
+def cluster_effects(rows: Rows, scores: Scores) -> tuple[Floats, Ints]:
+    """Return each group's design effect of being drawn in clusters, and its number of them.
+
+    It is the cluster-robust variance of the share of rows that look positive, over the binomial
+    one. Few clusters measure it poorly, so it is stretched as Student's t stretches a 95% interval.
+    """
+    if not rows.clusters.any():
+        return np.ones(len(rows.sizes)), rows.sizes
+    guide = scores.smooth or scores
+    passes = guide.sample >= np.quantile(guide.labelled, _MIX_CUT)
+    weights = rows.weights * rows.judged
+    totals = rows.total(weights) + 1e-9
+    share = rows.total(weights * passes) / totals
+    # A row without a unit is a cluster by itself.
+    names = np.where(rows.clusters == NO_UNIT, np.arange(len(rows), dtype="u8"), rows.clusters)
+    by_cluster = pd.DataFrame({"size": weights, "excess": weights * (passes - share[rows.groups])})
+    squares = (by_cluster.groupby([rows.groups, names]).sum() ** 2).groupby(level=0)
+    (sizes, excesses), count = squares.sum().to_numpy().T, squares.size().to_numpy()
+    # One made-up row from wholly alike clusters decides where the rows are all of one kind.
+    effect = (excesses + sizes / totals) / (totals * share * (1 - share) + 1)
+    freedom = np.maximum(count - 1, 1)
+    stretch = count / freedom * (stdtrit(freedom, 0.975) / ndtri(0.975)) ** 2
+    return np.where(count > 1, effect * stretch, 1), count

@@ -1,0 +1,49 @@
+"""Each row's distance from the labelled rows' centre, which bounds what any drift can do.
+
+The radius is the root mean square of a row's columns, in the positives' standard deviations. A row
+that moves by d in those units changes its radius by d at most.
+"""
+
+from dataclasses import replace
+
+import numpy as np
+
+from ocq.blocks import evenly_spaced, in_blocks
+from ocq.rows import expand
+from ocq.rows.record import Rows
+from ocq.scoring.reference import Reference
+from ocq.scoring.scores import Scores
+from ocq.types import Floats
+
+# A column that hardly varies among the positives borrows this much of the sample's variance. A
+# greater scale only shortens a move, so the bound still holds.
+_BORROWED = 0.01
+_MOST_FOR_SCALE = 2_000
+
+
+def radius_scores(reference: Reference, rows: Rows, like: Scores) -> Scores:
+    """Return minus the radii, with the design effects of `like`."""
+    schema, folds = reference.schema, reference.folds
+    known = expand(schema, reference.rows.cells)
+    centre = known.mean(axis=0)
+    known = known - centre
+    seen = expand(schema, evenly_spaced(rows.cells, _MOST_FOR_SCALE)) - centre
+    floor = _BORROWED * (seen**2).mean(axis=0) + (1e-9 * centre) ** 2 + 1e-300
+    # Each labelled row is measured from the other folds, as a new one is from all.
+    training = (folds != np.arange(folds.max() + 1)[:, None]).astype(float)
+    training /= training.sum(axis=1, keepdims=True)
+    means = training @ known
+    variances = (training @ known**2 - means**2).clip(min=0) + floor
+    labelled = np.sqrt(((known - means[folds]) ** 2 / variances[folds]).mean(axis=1))
+    scale = 1 / ((known**2).mean(axis=0) + floor) / len(centre)
+
+    def radii(cells: Floats) -> Floats:
+        return np.sqrt((expand(schema, cells) - centre) ** 2 @ scale)
+
+    sample = in_blocks(radii, rows.cells, 2 * len(centre))
+    return replace(like, labelled=-labelled, sample=-sample, smooth=None, reach=None)
+
+
+def moved_closer(radii: Scores, drift: float) -> Scores:
+    """Return the scores that the sample's rows would have, if they undid a drift of this size."""
+    return replace(radii, sample=radii.sample + drift)
