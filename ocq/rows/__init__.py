@@ -7,7 +7,6 @@ those codes into indicator columns.
 
 from ocq.rows.cells import encode, expand, read_cells, refuse_empty_columns
 from ocq.rows.frames import as_frame
-from ocq.rows.gaps import fill_gaps
 from ocq.rows.lookup import find_column
 from ocq.rows.schema import Schema, learn_schema
 from ocq.rows.scores import read_positive_scores, read_scores
@@ -17,7 +16,6 @@ __all__ = [
     "as_frame",
     "encode",
     "expand",
-    "fill_gaps",
     "find_column",
     "learn_schema",
     "read_cells",

@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Hashable
+from typing import TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -10,6 +11,9 @@ import pandas as pd
 from ocq.rows.frames import fold_text
 from ocq.rows.values import texts_of
 from ocq.types import Floats, Ints
+
+# For each column, the indicator that each category sets, then an unseen one. Empty for numbers.
+Indicators: TypeAlias = tuple[tuple[int, ...], ...]
 
 _ACCENT = re.compile("[\u0300-\u036f]")
 # Marks that join words carry no meaning, but those in "A-", "-1" and "1.5" do.
@@ -63,6 +67,25 @@ def _least_common(counts: Ints) -> float:
         if misplaced <= _MOST_MISPLACED * counts.sum():
             return least
         least *= 1.25
+
+
+def owners_of(indicators: Indicators) -> Ints:
+    """Return, for each column that `with_indicators` gives, the column that it comes from."""
+    return np.repeat(np.arange(len(indicators)), [max(own, default=0) + 1 for own in indicators])
+
+
+def with_indicators(indicators: Indicators, cells: Floats) -> Floats:
+    """Replace each column of category codes by its indicator columns."""
+    if not any(indicators):
+        return cells
+    owners = owners_of(indicators)
+    matrix = cells[:, owners]
+    for at, own in enumerate(indicators):
+        if own:
+            flags = np.eye(max(own) + 1)[list(own)][np.nan_to_num(cells[:, at]).astype(int)]
+            # An empty cell stays empty in every indicator.
+            matrix[:, owners == at] = flags + 0 * cells[:, [at]]
+    return matrix
 
 
 def codes_of(column: pd.Series, categories: tuple[str, ...], label: Hashable, name: str) -> Floats:

@@ -6,8 +6,8 @@ from itertools import compress
 import numpy as np
 import pandas as pd
 
-from ocq.rows.blanks import refuse_telling_blanks
-from ocq.rows.categories import codes_of
+from ocq.rows.categories import codes_of, with_indicators
+from ocq.rows.empty import refuse_telling_empties
 from ocq.rows.frames import as_frame, has_names
 from ocq.rows.lookup import find_columns
 from ocq.rows.misread import refuse_misread
@@ -23,16 +23,16 @@ _LARGEST = 1e100
 
 def read_cells(schema: Schema, table: Table, name: str) -> tuple[Floats, Flags | None]:
     """Return `plain_cells` at the positives' precision, once sure that they are all data."""
-    if schema.blanks or not _is_matrix(schema, table):
+    if schema.empties or not _is_matrix(schema, table):
         table = as_frame(table, name, schema.chosen if schema.named else None)
-    cells, blank = plain_cells(schema, table, name)
+    cells, empty_rows = plain_cells(schema, table, name)
     if not len(cells):
-        return cells, blank
-    if schema.blanks:
-        rows = table if blank is None else table[~blank]
-        refuse_telling_blanks(schema.blanks, schema.source_labels, rows, name)
+        return cells, empty_rows
+    if schema.empties:
+        rows = table if empty_rows is None else table[~empty_rows]
+        refuse_telling_empties(schema.empties, schema.source_labels, rows, name)
     if schema.precision is None:
-        return cells, blank
+        return cells, empty_rows
     numbers = cells if schema.all_numbers else cells[:, schema.numeric]
     if isinstance(table, pd.DataFrame):
         refuse_totals(numbers, name)
@@ -41,7 +41,7 @@ def read_cells(schema: Schema, table: Table, name: str) -> tuple[Floats, Flags |
     if changed := at_one_precision(schema.precision, numbers):
         cells = cells.copy()
         cells[:, np.flatnonzero(schema.numeric)[list(changed)]] = np.array([*changed.values()]).T
-    return cells, blank
+    return cells, empty_rows
 
 
 def plain_cells(schema: Schema, table: Table, name: str) -> tuple[Floats, Flags | None]:
@@ -64,11 +64,11 @@ def plain_cells(schema: Schema, table: Table, name: str) -> tuple[Floats, Flags 
             f"Column {schema.labels[unusable[0]]!r} of {name} has an infinite value, or one "
             f"beyond {_LARGEST:g}. Correct it, or replace it with NaN to mark the cell empty."
         )
-    blank = np.asarray(np.isnan(cells).all(axis=1))
-    if blank.any() and isinstance(table, pd.DataFrame):
-        rest = [empty_cells(column) for _, column in table[blank].items()]
-        blank[blank] = np.logical_and.reduce(rest)
-    return cells, blank
+    empty_rows = np.asarray(np.isnan(cells).all(axis=1))
+    if empty_rows.any() and isinstance(table, pd.DataFrame):
+        rest = [empty_cells(column) for _, column in table[empty_rows].items()]
+        empty_rows[empty_rows] = np.logical_and.reduce(rest)
+    return cells, empty_rows
 
 
 def _is_matrix(schema: Schema, table: Table) -> bool:
@@ -139,15 +139,7 @@ def take_three_values(cells: Floats) -> Flags:
 
 def expand(schema: Schema, cells: Floats) -> Floats:
     """Replace each column of category codes by its indicator columns."""
-    if schema.all_numbers:
-        return cells
-    matrix = cells[:, schema.owners]
-    for at in np.flatnonzero(~schema.numeric):
-        indicators = np.eye(max(schema.indicators[at]) + 1)[list(schema.indicators[at])]
-        codes = np.nan_to_num(cells[:, at]).astype(int)
-        # An empty cell stays empty in every indicator.
-        matrix[:, schema.owners == at] = indicators[codes] + 0 * cells[:, [at]]
-    return matrix
+    return with_indicators(schema.indicators, cells)
 
 
 def encode(schema: Schema, table: Table, name: str = "rows") -> Floats:

@@ -1,7 +1,6 @@
 """From one table to Rows."""
 
 from collections.abc import Hashable
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -11,7 +10,6 @@ from ocq.rows.cells import read_cells
 from ocq.rows.covariates import read_covariates
 from ocq.rows.duplicates import row_hashes
 from ocq.rows.frames import as_frame, fold_text, has_names
-from ocq.rows.gaps import fill_gaps
 from ocq.rows.keys import key_columns, number_groups, read_key, read_keys
 from ocq.rows.lookup import find_column
 from ocq.rows.record import NO_KEYS, NO_UNIT, Rows, Survey
@@ -50,21 +48,21 @@ def read_rows(
         _refuse_as_feature(schema, frame, key_columns(by), _AS_KEY)
         table = _without_columns(schema, frame, used)
         covariates = read_covariates(given, table, "sample") if given else None
-    cells, blank = read_cells(schema, table, "sample")
+    cells, empty_rows = read_cells(schema, table, "sample")
     if own is not None:
-        blank = np.zeros(len(cells), bool) if blank is None else blank
-        refuse_bad_weights(own[~blank], weights)
-        blank = blank | (own == 0)
+        empty_rows = np.zeros(len(cells), bool) if empty_rows is None else empty_rows
+        refuse_bad_weights(own[~empty_rows], weights)
+        empty_rows = empty_rows | (own == 0)
     if (
         clusters is not None
-        and (clusters == NO_UNIT)[slice(None) if blank is None else ~blank].any()
+        and (clusters == NO_UNIT)[slice(None) if empty_rows is None else ~empty_rows].any()
     ):
         raise ValueError("cluster has an empty entry. Give each row its cluster.")
-    if blank is None:
+    if empty_rows is None:
         return rows_of(cells, keys=keys, units=units, clusters=clusters, covariates=covariates)
-    kept = np.flatnonzero(~blank)
+    kept = np.flatnonzero(~empty_rows)
     return rows_of(
-        cells[kept] if blank.any() else cells,
+        cells[kept] if empty_rows.any() else cells,
         keys=keys.iloc[kept] if by else keys,
         units=None if units is None else units[kept],
         clusters=None if clusters is None else clusters[kept],
@@ -113,14 +111,6 @@ def rows_of(
         unjudged=np.zeros(len(keys), int),
         known=np.zeros(len(keys)),
     )
-
-
-def filled(schema: Schema, rows: Rows) -> Rows:
-    """Return the positives with no empty cell."""
-    if not rows.gaps.any():
-        return rows
-    cells, donors = fill_gaps(schema, rows.cells)
-    return replace(rows, cells=cells, donors=donors)
 
 
 def unit_numbers(names: pd.Series) -> Ints:

@@ -10,8 +10,8 @@ import pandas as pd
 
 from ocq.blocks import scattered
 from ocq.rows import identifiers
-from ocq.rows.blanks import Blanks, learn_blanks
-from ocq.rows.categories import count_categories, indicators_for
+from ocq.rows.categories import Indicators, count_categories, indicators_for, owners_of
+from ocq.rows.empty import Empties, learn_empties
 from ocq.rows.frames import as_frame, fold_text, has_names, listed
 from ocq.rows.lookup import find_columns
 from ocq.rows.misread import refuse_misread
@@ -32,11 +32,11 @@ class Schema:
 
     labels: tuple[Hashable, ...]
     categories: tuple[tuple[str, ...], ...]
-    indicators: tuple[tuple[int, ...], ...]  # the one that each category sets, then an unseen one
+    indicators: Indicators
     positions: tuple[int, ...]
     source_labels: tuple[Hashable, ...]
     named: bool
-    blanks: tuple[Blanks, ...] = ()  # for each chosen column that has any, a feature or not
+    empties: tuple[Empties, ...] = ()  # for each chosen column that has any, a feature or not
     precision: Precision | None = None
 
     @cached_property
@@ -50,19 +50,18 @@ class Schema:
     @cached_property
     def owners(self) -> Ints:
         """For each column of the expanded matrix, the feature that it comes from."""
-        widths = [max(indicators, default=0) + 1 for indicators in self.indicators]
-        return np.repeat(np.arange(len(self.labels)), widths)
+        return owners_of(self.indicators)
 
     @cached_property
-    def empty_rates(self) -> Floats:
-        """For each feature, the share of the positives that lack it."""
-        rates = {column.position: column.empty / column.rows for column in self.blanks}
-        return np.array([rates.get(at, 0.0) for at in self.positions])
+    def patchy(self) -> dict[int, Empties]:
+        """The features that some positives lack, by their place among the features."""
+        known = {column.position: column for column in self.empties}
+        return {at: known[place] for at, place in enumerate(self.positions) if place in known}
 
     @property
     def chosen(self) -> tuple[Hashable, ...]:
         """The features, then the columns that were left out for being so empty."""
-        return self.labels + tuple(column.label for column in self.blanks if column.left_out)
+        return self.labels + tuple(column.label for column in self.empties if column.left_out)
 
 
 def numeric_schema(width: int) -> Schema:
@@ -89,8 +88,8 @@ def learn_schema(
     positions = _chosen_positions(frame, columns, name, without)
     _refuse_too_wide(len(positions), name)
     refuse_misread(frame, name)
-    blanks = learn_blanks(frame, positions)
-    left_out = {column.position for column in blanks if column.left_out}
+    empties = learn_empties(frame, positions)
+    left_out = {column.position for column in empties if column.left_out}
 
     features: dict[int, pd.Series | Floats] = {}
     suspects: dict[int, str] = {}
@@ -123,7 +122,7 @@ def learn_schema(
         positions=tuple(features),
         source_labels=source,
         named=has_names(frame),
-        blanks=blanks,
+        empties=empties,
         precision=learn_precision(np.column_stack(numbers)) if numbers else None,
     )
 

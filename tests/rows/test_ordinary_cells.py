@@ -1,6 +1,7 @@
 """Blanks, rare categories, rounding and codes: the clean table's answer, or a named error."""
 
 import io
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -328,3 +329,15 @@ def test_the_studies_overlook_unrelated_columns(name, figure, frames):
     wider = table.assign(town=names(rng, 1000, 500), note=UNRELATED["a few remarks"](rng, 1000))
     clean, found = (study(name, one, table.index < 600)[figure] for one in (table, wider))
     assert np.allclose(found, clean, atol=0.02)
+
+
+def test_filling_follows_the_seed(frames):
+    positives, sample = (blanked(table, 0.2, np.random.default_rng(11)) for table in frames(0.4))
+    first, again, other = (ocq.fit(positives, rng=seed).rows.cells for seed in (1, 1, 2))
+    assert np.array_equal(first, again) and not np.array_equal(first, other)
+    # One reference, so that only the sample's filling can differ.
+    reference = ocq.fit(frames(1)[0])
+    first, again, other = (
+        replace(reference, seed=seed).score(sample.dropna(how="all")) for seed in (1, 1, 2)
+    )
+    assert np.array_equal(first, again) and not np.array_equal(first, other)

@@ -19,7 +19,7 @@ _FALSE_ALARMS = 1e-3  # for each table
 
 
 @dataclass(frozen=True)
-class Blanks:
+class Empties:
     """A column that has empty cells among the positives."""
 
     label: Hashable
@@ -31,13 +31,13 @@ class Blanks:
     left_out: bool
 
 
-def learn_blanks(frame: pd.DataFrame, positions: Sequence[int]) -> tuple[Blanks, ...]:
+def learn_empties(frame: pd.DataFrame, positions: Sequence[int]) -> tuple[Empties, ...]:
     """Describe those of the columns at `positions` that have empty cells."""
     empty = _empty(frame, positions)
     empty = empty[~empty.all(axis=1)]
     rows, counts = len(empty), empty.sum(axis=0)
     return tuple(
-        Blanks(
+        Empties(
             label=frame.columns[at : at + 1].tolist()[0],
             position=at,
             rows=rows,
@@ -51,15 +51,15 @@ def learn_blanks(frame: pd.DataFrame, positions: Sequence[int]) -> tuple[Blanks,
     )
 
 
-def refuse_telling_blanks(
-    blanks: Sequence[Blanks], source: Sequence[Hashable], frame: pd.DataFrame, name: str
+def refuse_telling_empties(
+    empties: Sequence[Empties], source: Sequence[Hashable], frame: pd.DataFrame, name: str
 ) -> None:
-    """Raise if a column of ticks or marks is blank at another rate than among the positives.
+    """Raise if a column of ticks or marks is empty at another rate than among the positives.
 
-    Its blanks then mean "no" and tell the classes apart, or else one table was filled in with
+    Its empty cells then mean "no" and tell the classes apart, or else one table was filled in with
     more care. The two readings give different shares, and the cells do not say which is right.
     """
-    for known in blanks:
+    for known in empties:
         mostly_empty = known.empty >= _MOSTLY_EMPTY * known.rows
         if not (mostly_empty or known.marks == 1):
             continue
@@ -71,7 +71,7 @@ def refuse_telling_blanks(
             continue
         marks = _count_marks(column)
         tick = marks == 1 and known.marks <= 1
-        # A column that is blank in one table only was just not recorded there.
+        # A column that is empty in one table only was just not recorded there.
         unrecorded = empty == len(frame) or (not empty and not (tick and known.marks))
         few = mostly_empty and 0 < known.marks <= _MOST_MARKS and marks <= _MOST_MARKS
         if (tick or few) and not unrecorded and (empty or mostly_empty):
@@ -83,8 +83,8 @@ def refuse_telling_blanks(
             )
 
 
-def _rates_differ(known: Blanks, empty: int, frame: pd.DataFrame) -> bool:
-    """Whether most positives' state, blank or not, is clearly rarer here, in this column alone."""
+def _rates_differ(known: Empties, empty: int, frame: pd.DataFrame) -> bool:
+    """Whether most positives' state, empty or not, is clearly rarer here, in this column alone."""
     rows = len(frame)
     mostly_empty = 2 * known.empty > known.rows
     had = known.empty if mostly_empty else known.rows - known.empty
@@ -101,7 +101,7 @@ def _rates_differ(known: Blanks, empty: int, frame: pd.DataFrame) -> bool:
 
 
 def _same_column(
-    known: Blanks, source: Sequence[Hashable], frame: pd.DataFrame
+    known: Empties, source: Sequence[Hashable], frame: pd.DataFrame
 ) -> pd.Series | None:
     if isinstance(known.label, str) and has_names(frame):
         same = [fold_text(label) == fold_text(known.label) for label in frame.columns]

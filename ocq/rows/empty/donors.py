@@ -4,14 +4,14 @@ A mean would make every row look typical. A donor's cells keep the table's mix a
 they are moved along their regression on the cells in which the two rows differ.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from ocq.blocks import in_blocks, scattered
-from ocq.rows.cells import expand
+from ocq.rows.categories import Indicators, with_indicators
 from ocq.rows.precision import are_constant, storage_noise
-from ocq.rows.schema import Schema
+from ocq.rows.record import Rows
 from ocq.types import Flags, Floats, Ints
 
 MOST_DONORS = 1_000
@@ -21,14 +21,16 @@ _MOSTLY = 0.45  # just under half, so that every column of two values counts
 _MOST_GRADES = 20  # distinct values in a column of counts or grades
 _FARTHEST = 30  # standard deviations, so that one cell cannot outweigh a lacking one
 _RIDGE = 1e-2  # keeps filled rows from obeying the correlations more tightly than real ones
-_ROUNDS = 10  # in which donors' own gaps come to share the table's correlations
+_ROUNDS = 10  # in which donors' own empty cells come to share the table's correlations
 
 
 @dataclass(frozen=True, eq=False)
 class Filler:
     """The positives' scale, and the correlations of their continuous columns."""
 
-    schema: Schema
+    indicators: Indicators
+    numeric: Flags
+    seed: int
     centre: Floats
     scale: Floats
     smooth: Ints
@@ -37,7 +39,7 @@ class Filler:
 
     def near(self, rows: Floats, donors: Floats, lacking: Flags) -> Ints:
         """Return each row's few nearest donors, of those not `lacking` the cells that it needs."""
-        rng = np.random.default_rng(0)
+        rng = np.random.default_rng(self.seed)
         known = self._points(donors)
         squares, count = known**2, min(NEAR, len(donors))
 
@@ -75,10 +77,11 @@ class Filler:
 
     def _points(self, cells: Floats) -> Floats:
         deviations = np.clip((cells - self.centre) / self.scale, -_FARTHEST, _FARTHEST)
-        return expand(self.schema, np.where(self.schema.numeric, deviations, cells))
+        return with_indicators(self.indicators, np.where(self.numeric, deviations, cells))
 
 
-def learn_filler(schema: Schema, complete: Floats) -> Filler:
+def learn_filler(indicators: Indicators, complete: Floats, seed: int) -> Filler:
+    numeric = np.array([not own for own in indicators])
     centre, spread = complete.mean(axis=0), complete.std(axis=0)
     constant = are_constant(complete[0], np.ptp(complete, axis=0))
     scale = np.where(constant, storage_noise(complete[0]), spread)
@@ -86,7 +89,7 @@ def learn_filler(schema: Schema, complete: Floats) -> Filler:
     # A column that is mostly one value has no regression to speak of.
     run = max(1, int(_MOSTLY * len(complete)))
     lumpy = constant | (ordered[run:] == ordered[:-run]).any(axis=0)
-    smooth = np.flatnonzero(~lumpy & schema.numeric)
+    smooth = np.flatnonzero(~lumpy & numeric)
     # With this many columns one borrowed cell hardly moves a score, and the slopes are noise.
     if not 1 < len(smooth) <= min(_MOST_PREDICTORS, len(complete) // 3):
         smooth = smooth[:0]
@@ -95,39 +98,47 @@ def learn_filler(schema: Schema, complete: Floats) -> Filler:
     rises = np.diff(ordered[:, smooth], axis=0)
     few = np.count_nonzero(rises, axis=0) < min(_MOST_GRADES, len(complete) / 3)
     steps = few * rises.min(axis=0, where=rises > 0, initial=rises.max(initial=0))
-    return Filler(schema, centre, scale, smooth, precision, steps)
+    return Filler(indicators, numeric, seed, centre, scale, smooth, precision, steps)
 
 
-def any_of(near: Ints, rows: Floats) -> Ints:
+def any_of(near: Ints, rows: Floats, seed: int) -> Ints:
     """Pick one of each row's near donors, from the fewer the more cells the row lacks.
 
     For a single cell, the very nearest is often the row's natural neighbour, which a fold that
     holds both would take away. For many cells, suitable donors are few and soon far off.
     """
     choices = near.shape[1] / np.isnan(rows).sum(axis=1).clip(min=1) ** 2
-    picks = np.random.default_rng(0).random(len(near)) * choices
+    picks = np.random.default_rng(seed).random(len(near)) * choices
     return near[np.arange(len(near)), picks.astype(int)]
 
 
-def fill_gaps(schema: Schema, cells: Floats) -> tuple[Floats, Ints]:
+def fill_positives(indicators: Indicators, rows: Rows, seed: int) -> Rows:
+    """Return the labelled rows with no empty cell."""
+    if not rows.gaps.any():
+        return rows
+    cells, donors = fill_cells(indicators, rows.cells, seed)
+    return replace(rows, cells=cells, donors=donors)
+
+
+def fill_cells(indicators: Indicators, cells: Floats, seed: int) -> tuple[Floats, Ints]:
     """Return a copy of `cells` filled from its own rows, and each row's donor, or the row itself.
 
     A filled row is unduly close to its donor, so the two belong in one fold.
     """
-    rng = np.random.default_rng(0)
+    rng = np.random.default_rng(seed)
     empty = np.isnan(cells)
     pool = scattered(np.arange(len(cells)), MOST_DONORS)
     lent, holed = cells[pool], np.flatnonzero(empty[pool].any(axis=1))
-    # Donors have gaps too. Random entries stand in, then draws from the regression.
+    # Donors lack cells too. Random entries stand in, then draws from the regression.
     for at in np.flatnonzero(empty[pool].any(axis=0)):
         lent[empty[pool, at], at] = rng.choice(cells[~empty[:, at], at], empty[pool, at].sum())
-    filler = learn_filler(schema, lent)
+    filler = learn_filler(indicators, lent, seed)
     for _ in range(_ROUNDS if len(filler.smooth) else 0):
         lent[holed] = filler.borrowed(cells[pool[holed]], rng.choice(lent, len(holed)))
-        filler = learn_filler(schema, lent)
+        filler = learn_filler(indicators, lent, seed)
 
     holed, filled, donors = np.flatnonzero(empty.any(axis=1)), cells.copy(), np.arange(len(cells))
-    near = any_of(filler.near(cells[holed], lent, empty[pool]), cells[holed])
+    near = any_of(filler.near(cells[holed], lent, empty[pool]), cells[holed], seed)
     filled[holed], donors[holed] = filler.borrowed(cells[holed], lent[near]), pool[near]
     return filled, donors
 

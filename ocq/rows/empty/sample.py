@@ -6,16 +6,17 @@ ones. So each row is filled from the labelled rows, unless a near neighbour in t
 complete, or does not look positive.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 
 from ocq.blocks import scattered
-from ocq.rows.gaps import MOST_DONORS, NEAR, Filler, any_of, learn_filler
+from ocq.rows.categories import Indicators
+from ocq.rows.empty.columns import Empties
+from ocq.rows.empty.donors import MOST_DONORS, NEAR, Filler, any_of, learn_filler
 from ocq.rows.record import Rows
-from ocq.rows.schema import Schema
 from ocq.types import Flags, Floats, Ints
 
 _FEWEST_DONORS = 30
@@ -31,27 +32,35 @@ _DOUBTED = (
 )
 
 
-def filled_sample(
-    schema: Schema, rows: Rows, labelled: Floats, scores: Floats, score: Callable[[Floats], Floats]
+def fill_sample(
+    indicators: Indicators,
+    patchy: Mapping[int, Empties],
+    rows: Rows,
+    labelled: Floats,
+    scores: Floats,
+    score: Callable[[Floats], Floats],
+    seed: int,
 ) -> Rows:
     """Return the rows with no empty cell, their donors, and the doubt that filling leaves.
 
     `labelled` holds the complete positives, `scores` theirs, and `score` gives any other row's.
+    `patchy` describes the features that some positives lacked.
     """
-    rates = schema.empty_rates
+    rates = np.zeros(len(indicators))
+    rates[list(patchy)] = [known.empty / known.rows for known in patchy.values()]
     if rates.mean() > _HARMLESS_EXCESS:
         rates = np.maximum(0, 1 - (1 - rates) / (1 - np.isnan(rows.cells).mean(axis=0)))
     patchier = rates.mean() > _HARMLESS_EXCESS
     if not (patchier or rows.gaps.any()):
         return rows
     labelled = scattered(labelled, MOST_DONORS)
-    filler, levels = learn_filler(schema, labelled), np.quantile(scores, _LEVELS)
+    filler, levels = learn_filler(indicators, labelled, seed), np.quantile(scores, _LEVELS)
     if rows.gaps.any():
-        rows = _filled(filler, rows, labelled, score, levels)
+        rows = _filled(filler, patchy, rows, labelled, score, levels)
     if not patchier:
         return rows
     # Labelled rows that were much patched are unlike any real row, until those are patched too.
-    hidden = np.random.default_rng(0).random(rows.cells.shape) < rates
+    hidden = np.random.default_rng(seed).random(rows.cells.shape) < rates
     hidden[score(rows.cells) < levels[1]] = False
     cells = _from_labelled(filler, np.where(hidden, np.nan, rows.cells), labelled)
     return replace(
@@ -62,13 +71,20 @@ def filled_sample(
 def _from_labelled(filler: Filler, cells: Floats, labelled: Floats) -> Floats:
     holed, filled = np.isnan(cells).any(axis=1), cells.copy()
     if holed.any():
-        near = any_of(filler.near(cells[holed], labelled, np.isnan(labelled)), cells[holed])
+        near = any_of(
+            filler.near(cells[holed], labelled, np.isnan(labelled)), cells[holed], filler.seed
+        )
         filled[holed] = filler.borrowed(cells[holed], labelled[near])
     return filled
 
 
 def _filled(
-    filler: Filler, rows: Rows, labelled: Floats, score: Callable[[Floats], Floats], levels: Floats
+    filler: Filler,
+    patchy: Mapping[int, Empties],
+    rows: Rows,
+    labelled: Floats,
+    score: Callable[[Floats], Floats],
+    levels: Floats,
 ) -> Rows:
     negative, possible, positive = levels
     empty, holed = np.isnan(rows.cells), np.flatnonzero(rows.gaps)
@@ -79,15 +95,16 @@ def _filled(
     sparse = _too_few_entries(~empty[pool], at_best[pool] < negative)
     open_cells = np.where(sparse, cells[holed], rows.cells[holed])
     rivals = _near_donors(filler, rows, pool, open_cells, cells)
-    donors = any_of(rivals, open_cells)
+    donors = any_of(rivals, open_cells, filler.seed)
     from_sample = filler.borrowed(open_cells, cells[donors])
     loans = pd.Series(donors).groupby(donors).cumcount().to_numpy()
     fresh = (rows.gaps[donors] == 0) & (loans < _MOST_LOANS * len(rows) / len(pool))
     own = fresh | (at_best[donors] < positive)
     outcome = np.where(own, score(from_sample), at_best[holed])
-    own &= ~_blank_as_positives_are(
-        filler.schema, empty, holed, at_best >= positive, outcome >= positive
+    chances = _lacking_as_positives_do(
+        patchy, empty, holed, at_best >= positive, outcome >= positive
     )
+    own &= np.random.default_rng(filler.seed).random(len(holed)) >= chances
     outcome = np.where(own, outcome, at_best[holed])
 
     worst = rivals[np.arange(len(holed)), at_best[rivals].argmin(axis=1)]
@@ -138,27 +155,25 @@ def _near_donors(filler: Filler, rows: Rows, pool: Ints, holed: Floats, cells: F
     return donors
 
 
-def _blank_as_positives_are(
-    schema: Schema, empty: Flags, holed: Ints, may_pass: Flags, passes: Flags
-) -> Flags:
-    """Flag holed rows that should count as positive, because blanks go with the class.
+def _lacking_as_positives_do(
+    patchy: Mapping[int, Empties], empty: Flags, holed: Ints, may_pass: Flags, passes: Flags
+) -> Floats:
+    """Return each holed row's chance to count as positive, since empty cells go with the class.
 
     Where the labelled rows lack a cell more often than the sample does, the sample's positives
-    that have it tell how many more should lack it. If its blank rows can supply that many, they
+    that have it tell how many more should lack it. If its other rows can supply that many, they
     do. If they cannot, the two tables were just recorded with different care.
     """
     chances = np.zeros(len(holed))
-    for known in schema.blanks:
-        if known.left_out:
-            continue
-        blank, rate = empty[:, schema.positions.index(known.position)], known.empty / known.rows
-        noise = np.sqrt(rate * (1 - rate) * (1 / known.rows + 1 / len(blank)))
-        having, most = (may_pass & ~blank).sum(), (may_pass & blank).sum()
-        found = (passes & blank[holed]).sum()
-        if rate - blank.mean() < _SURE * noise or not having or most <= found:
+    for at, known in patchy.items():
+        lacks, rate = empty[:, at], known.empty / known.rows
+        noise = np.sqrt(rate * (1 - rate) * (1 / known.rows + 1 / len(lacks)))
+        having, most = (may_pass & ~lacks).sum(), (may_pass & lacks).sum()
+        found = (passes & lacks[holed]).sum()
+        if rate - lacks.mean() < _SURE * noise or not having or most <= found:
             continue
         expected = having * rate / (1 - rate)
         error = np.sqrt(1 / known.empty + 1 / (known.rows - known.empty) + 1 / having + 1 / most)
         if np.log(expected / most) < _SURE * error:
-            chances = np.maximum(chances, blank[holed] * (expected - found) / (most - found))
-    return np.random.default_rng(0).random(len(holed)) < chances
+            chances = np.maximum(chances, lacks[holed] * (expected - found) / (most - found))
+    return chances
