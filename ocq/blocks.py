@@ -1,7 +1,10 @@
 """Working through many rows a block at a time, so that scratch arrays stay in cache."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack, contextmanager
+from functools import lru_cache
+from threading import Lock
 from typing import TypeVar
 
 import numpy as np
@@ -9,6 +12,9 @@ from numpy.typing import NDArray
 
 BLOCK_CELLS = 2**17
 _CELLS_FOR_THREADS = 2**24
+_LIMITING = Lock()
+_holders: list[None] = []  # one for each call that is within `one_blas_thread`
+_limit = ExitStack()
 
 Task = TypeVar("Task")
 Result = TypeVar("Result")
@@ -44,22 +50,48 @@ def scattered(rows: NDArray, most: int) -> NDArray:
     """Like `evenly_spaced`, but out of step with any pattern that repeats every so many rows."""
     if len(rows) <= most:
         return rows
-    edges = np.arange(most + 1) * len(rows) // most
+    return rows[_scattered_places(len(rows), most)]
+
+
+@lru_cache(maxsize=16)
+def _scattered_places(length: int, most: int) -> NDArray:
+    edges = np.arange(most + 1) * length // most
     within = np.arange(most) * (5**0.5 - 1) / 2 % 1
-    return rows[edges[:-1] + (within * np.diff(edges)).astype(int)]
+    return edges[:-1] + (within * np.diff(edges)).astype(int)
 
 
 def in_threads(work: Callable[[Task], Result], tasks: Sequence[Task], cells: int) -> list[Result]:
     """Return `work(task)` for each task, on the threads that BLAS would otherwise have used.
 
     Much of numpy runs on one core, and BLAS gains little on small blocks. `cells` is the size of
-    the whole job: a small one is not worth the threads' start.
+    the whole job: a small one is not worth the threads' start, and one that overlaps another
+    finds them taken.
     """
     if cells < _CELLS_FOR_THREADS:
         return list(map(work, tasks))
+    with one_blas_thread() as threads, ThreadPoolExecutor(threads) as pool:
+        return list(pool.map(work, tasks))
+
+
+@contextmanager
+def one_blas_thread() -> Iterator[int]:
+    """Keep BLAS on one thread, and yield how many it had.
+
+    The limit holds for the whole process, so overlapping calls share one, and the last lifts it.
+    A limit each would end by restoring another's.
+    """
     from threadpoolctl import ThreadpoolController
 
     blas = ThreadpoolController().select(user_api="blas")
-    threads = min((library["num_threads"] for library in blas.info()), default=1)
-    with blas.limit(limits=1), ThreadPoolExecutor(threads) as pool:
-        return list(pool.map(work, tasks))
+    with _LIMITING:
+        threads = min((library["num_threads"] for library in blas.info()), default=1)
+        if not _holders:
+            _limit.enter_context(blas.limit(limits=1))
+        _holders.append(None)
+    try:
+        yield threads
+    finally:
+        with _LIMITING:
+            _holders.pop()
+            if not _holders:
+                _limit.close()

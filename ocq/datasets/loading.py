@@ -132,11 +132,11 @@ def _explained_download(name: str, source: OpenML | WebFile, path: Path) -> Iter
     remedy = f"Try again later, or do it by hand. {source.by_hand(path)}, then load it again."
     try:
         yield
-    except (OSError, HTTPException) as error:
-        raise ConnectionError(f"Could not download {name}: {error}. {remedy}") from error
-    except _DAMAGE as error:
+    except (OSError, HTTPException, *_DAMAGE) as error:
         if was_there:
             raise ValueError(_wrong_file(name, kept, error)) from error
+        if isinstance(error, OSError | HTTPException):
+            raise ConnectionError(f"Could not download {name}: {error}. {remedy}") from error
         if kept is not None:
             kept.unlink(missing_ok=True)
         # The libraries' own messages go on to give advice on files that no longer exist.
@@ -165,7 +165,7 @@ def _read(name: str, path: Path, check: Callable[[pd.DataFrame], None]) -> pd.Da
 
 
 def _wrong_file(name: str, path: Path | None, error: Exception) -> str:
-    return f"{path} does not hold the {name} data: {error}. Replace or delete the file."
+    return f"{path} does not hold the {name} data, or is damaged: {error}. Replace or delete it."
 
 
 def _check_origin(columns: list[str], rows: int, origins: pd.DataFrame) -> None:

@@ -104,6 +104,10 @@ class WebFile:
     def _whole(self, cache: Path) -> pd.DataFrame:
         import pooch
 
+        kept = self.kept_file(cache)
+        # pooch would fetch it again, which fails just where files are saved by hand.
+        if self.sha256 and kept.exists() and pooch.file_hash(kept) != self.sha256:
+            raise ValueError("its checksum is not the published file's")
         downloader = pooch.HTTPDownloader(timeout=_PATIENCE)
         path = pooch.retrieve(self.url, self.sha256, self.file_name, cache, downloader=downloader)
         if self.member is None:

@@ -1,8 +1,9 @@
 """Reducing an iterator of tables, or a Dask collection, in one reading and in bounded memory."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Hashable, Iterator, Sequence
 from typing import Any, TypeVar
 
+from ocq.rows.frames import fold_text, in_use
 from ocq.types import Table
 
 Summary = TypeVar("Summary")
@@ -17,6 +18,17 @@ _PARTITION_SPAN = 2**40
 
 def is_stream(sample: Any) -> bool:
     return isinstance(sample, Iterator) or hasattr(type(sample), "to_delayed")
+
+
+def narrowed(stream: Any, needed: Sequence[Hashable], optional: Sequence[Hashable] = ()) -> Any:
+    """Return a Dask DataFrame with only these columns, so that Parquet need read no others."""
+    if isinstance(stream, Iterator) or not hasattr(stream, "columns"):
+        return stream
+    labels = stream.columns.tolist()
+    present = set(map(fold_text, labels))
+    wanted = [label for label in needed if label != stream.index.name or label in labels]
+    kept = in_use(labels, wanted + [label for label in optional if fold_text(label) in present])
+    return stream if kept == labels else stream[kept]
 
 
 def reduce_stream(

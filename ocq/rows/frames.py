@@ -15,6 +15,7 @@ from ocq.types import Table
 _NOT_YET_TABLES = {
     "toarray": ("a sparse matrix", "{0}.toarray()"),
     "collect": ("a lazy frame", "{0}.collect()"),
+    "fetchdf": ("a DuckDB relation", "{0}.df(), or stream a sample with {0}.to_arrow_reader()"),
     "to_table": ("an Arrow dataset", "{0}.to_table(), or stream a sample with {0}.to_batches()"),
     "iter_batches": ("a Parquet file", "{0}.read(), or stream a sample with {0}.iter_batches()"),
     "read_pandas": ("a Parquet dataset", "{0}.read()"),
@@ -50,17 +51,37 @@ def _from_other_library(table: Table, name: str, wanted: Sequence[Hashable] | No
     for method, (kind, remedy) in _NOT_YET_TABLES.items():
         if hasattr(table, method):
             raise TypeError(f"{name} is {kind}. Pass {remedy.format(name)}.")
+    if type(table).__module__ == "pyarrow.lib":
+        table = _in_arrow_chunks(table)
     known = nw.from_native(table, allow_series=True, pass_through=True)
     if isinstance(known, nw.Series):
         return _as_series(known)
     if isinstance(known, nw.DataFrame):
-        return {label: _as_series(known[label]) for label in _in_use(known.columns, wanted)}
+        return {label: _as_series(known[label]) for label in in_use(known.columns, wanted)}
     if hasattr(table, "to_pandas") and not hasattr(table, "dims"):  # xarray's means something else
         return table.to_pandas()
     return np.asarray(table) if hasattr(table, "__array__") else table
 
 
-def _in_use(labels: list[str], wanted: Sequence[Hashable] | None) -> list[str]:
+def plain_value(value: Any) -> Any:
+    """Return an Arrow scalar, or a Polars literal such as `pl.date(...)`, as Python's own."""
+    if type(value).__module__.startswith("polars.expr"):
+        import polars as pl
+
+        return pl.select(value).item()
+    return value.as_py() if hasattr(value, "as_py") else value
+
+
+def _in_arrow_chunks(table: Table) -> Table:
+    """Narwhals knows Arrow's tables and chunked arrays, but not their pieces."""
+    import pyarrow as pa
+
+    if isinstance(table, pa.RecordBatch):
+        return pa.Table.from_batches([table])
+    return pa.chunked_array([table]) if isinstance(table, pa.Array) else table
+
+
+def in_use(labels: list[Any], wanted: Sequence[Hashable] | None) -> list[Any]:
     """Keep look-alikes, and everything if a column is missing, for `find_columns` to judge."""
     keys = set(map(fold_text, wanted or ()))
     if not keys or not keys <= set(map(fold_text, labels)):
@@ -91,7 +112,7 @@ def _as_series(column: Any) -> pd.Series:
 
 
 def _check_rows(rows: Sequence[Table], name: str) -> None:
-    if rows and getattr(rows[0], "ndim", 0) > 1:
+    if rows and len(getattr(rows[0], "shape", ())) > 1:
         raise TypeError(f"{name} is a list of tables. Join them, or pass iter({name}) to stream.")
     lengths = {len(row) for row in rows if isinstance(row, list | tuple | np.ndarray)}
     if len(lengths) > 1:

@@ -1,6 +1,7 @@
 """Sorting a sample's rows into the groups that `by` asks for."""
 
 from collections.abc import Hashable
+from datetime import datetime
 from typing import Any
 
 import numpy as np
@@ -8,7 +9,7 @@ import pandas as pd
 
 from ocq.rows.frames import row_values
 from ocq.rows.lookup import find_column
-from ocq.rows.periods import periods_of, refuse_floating_periods
+from ocq.rows.periods import ONE_ZONE, periods_of, refuse_floating_periods
 from ocq.types import Ints, Table
 
 RESULT_COLUMNS: tuple[str, ...] = (
@@ -94,6 +95,13 @@ def _levels(column: pd.Series) -> tuple[Ints, pd.Index]:
                 raise ValueError(
                     f"Key {column.name!r} has {text!r} both as text and as a number. {cure}"
                 )
+        # It also gives each chunk the offset that its times have, and no zone.
+        clock = pd.Index([one.replace(tzinfo=None) for one in others if isinstance(one, datetime)])
+        if clock.has_duplicates:
+            raise ValueError(
+                f"Key {column.name!r} has {clock[clock.duplicated()].min()} at two offsets, so it "
+                f"would be listed twice. {ONE_ZONE}"
+            )
     return level, values
 
 

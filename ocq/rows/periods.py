@@ -7,6 +7,10 @@ import pandas as pd
 
 _HOUR = pd.Timedelta(hours=1)
 _MIDNIGHTS = ("start_day", "end_day")
+ONE_ZONE = (
+    "Where the offset from UTC varies, as when the clocks change, name the zone, as in "
+    "pd.to_datetime(..., utc=True).dt.tz_convert('Europe/Paris')."
+)
 
 
 def periods_of(grouper: pd.Grouper, times: pd.Series) -> pd.Series:
@@ -22,8 +26,7 @@ def periods_of(grouper: pd.Grouper, times: pd.Series) -> pd.Series:
             times = pd.to_datetime(times)
         except ValueError as error:
             raise ValueError(
-                f"Column {times.name!r} must hold times of one zone. Use "
-                "pd.to_datetime(..., utc=True), then .dt.tz_convert."
+                f"Column {times.name!r} must hold times of one zone. {ONE_ZONE}"
             ) from error
     if times.dtype.kind not in "Mm" and grouper.key is None:
         raise TypeError(
@@ -32,7 +35,7 @@ def periods_of(grouper: pd.Grouper, times: pd.Series) -> pd.Series:
     if times.dtype.kind not in "Mm":
         raise TypeError(
             f"Column {times.name!r} must hold dates to be grouped by period, not {times.dtype}. "
-            f"Use pd.read_csv(..., parse_dates=[{times.name!r}]) or pd.to_datetime."
+            f"Use pd.read_csv(..., parse_dates=[{times.name!r}]) or pd.to_datetime. {ONE_ZONE}"
         )
     if times.isna().all():
         return times

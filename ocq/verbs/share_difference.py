@@ -1,5 +1,6 @@
 """Whether the share differs between groups."""
 
+from datetime import date
 from typing import Any
 
 import numpy as np
@@ -8,9 +9,10 @@ import pandas as pd
 from ocq.checks import check_conf_level
 from ocq.methods.adaptive.method import adaptive_method
 from ocq.methods.differences import differences
-from ocq.rows.frames import listed
+from ocq.rows.frames import listed, plain_value
 from ocq.rows.keys import key_specs, number_groups
 from ocq.scoring.reference import Reference
+from ocq.stats.holm import holm
 from ocq.types import Ints, Scorer, Seed, Table
 from ocq.verbs.arguments import Columns, keyed, survey_of
 from ocq.verbs.counting import count_classes
@@ -94,8 +96,6 @@ def share_difference(
       group_a  group_b  estimate  differs
     0   marsh  village       0.3     True
     """
-    from statsmodels.stats.multitest import multipletests
-
     if by is None:
         raise TypeError("by must name the groups to compare, such as by='site'.")
     conf_level, strata = check_conf_level(conf_level), key_specs(within)
@@ -113,7 +113,7 @@ def share_difference(
 
     low, high = found.limits((1 - conf_level) / 2)
     p_values = found.p_values()
-    p_holm = multipletests(p_values, method="holm")[1]
+    p_holm = holm(p_values)
     table = pd.DataFrame(
         {
             "n_a": counts.n[a],
@@ -157,14 +157,27 @@ def _pairs(common: pd.DataFrame, compared: pd.DataFrame, against: Any) -> tuple[
 def _baseline(compared: pd.DataFrame, against: Any) -> np.ndarray:
     """Flag the groups whose keys have the given values."""
     values = list(against) if isinstance(against, tuple | list) else [against]
+    values = list(map(plain_value, values))
     if len(values) != compared.shape[1] or any(map(pd.api.types.is_list_like, values)):
         raise ValueError(f"against must give one value for each key of by: {listed([*compared])}.")
     found = np.ones(len(compared), bool)
     for (name, key), value in zip(compared.items(), values, strict=True):
-        found &= (key.isna() if pd.isna(value) else key == value).to_numpy(bool, na_value=False)
+        found &= _equal(key, value).to_numpy(bool, na_value=False)
         if not found.any():
             raise ValueError(
                 f"against={against!r} is not a group of the sample. Key {name!r} has "
                 f"{listed(key.drop_duplicates().tolist())}."
             )
     return found
+
+
+def _equal(key: pd.Series, value: Any) -> pd.Series:
+    """Compare a key with a value. A day is the same as a date, a timestamp or text."""
+    if pd.isna(value):
+        return key.isna()
+    dated = any(isinstance(one, date) for one in key.dropna()[:1])
+    if dated and isinstance(value, date | str | np.datetime64):
+        key, value = pd.to_datetime(key.astype(object)), pd.to_datetime(value, errors="coerce")
+        if value.tzinfo is None:
+            key = key.dt.tz_localize(None)
+    return key == value

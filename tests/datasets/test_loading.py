@@ -289,6 +289,18 @@ def test_a_bad_file_saved_by_hand_is_named_and_kept(site, tmp_path):
     assert (tmp_path / "htru2.zip").exists()
 
 
+@pytest.mark.parametrize(
+    ("name", "file"),
+    [("wine_quality", "winequality.csv"), ("htru2", "htru2.zip"), ("sonar", "sonar.csv.gz")],
+)
+def test_a_damaged_file_is_called_so_without_a_network(name, file, send_to, closed_port, tmp_path):
+    send_to(closed_port, name)
+    (tmp_path / file).write_text("cut sh")
+    with pytest.raises(ValueError, match=f"{file} .* damaged"):
+        load(name, cache=tmp_path)
+    assert (tmp_path / file).read_text() == "cut sh"
+
+
 def test_offline_advice_for_a_file_works(send_to, closed_port, tmp_path):
     send_to(closed_port, "htru2")
     with pytest.raises(ConnectionError) as caught:

@@ -1,8 +1,12 @@
 """Tables from libraries other than pandas."""
 
+import datetime
+import io
 import subprocess
 import sys
 
+import dask.dataframe as dd
+import duckdb
 import numpy as np
 import pandas as pd
 import polars as pl
@@ -75,6 +79,7 @@ def test_what_is_not_yet_a_table_names_a_remedy_that_works(frames, tmp_path):
         (ds.dataset(path), ["to_table", "to_batches"]),
         (pq.ParquetFile(path), ["read", "iter_batches"]),
         (pq.ParquetDataset(path), ["read"]),
+        (duckdb.read_parquet(str(path)), ["df", "to_arrow_reader"]),
         (pl.scan_parquet(path), ["collect"]),
         (sparse.csr_array(np.array(sample)), ["toarray"]),
     ]:
@@ -83,3 +88,73 @@ def test_what_is_not_yet_a_table_names_a_remedy_that_works(frames, tmp_path):
                 ocq.quantify(reference, source)
             cured = getattr(source, remedy)()
             assert ocq.quantify(reference, cured, method="pat").estimate == pytest.approx(expected)
+
+
+def test_record_batches_keep_large_keys_apart(frames):
+    positives, sample = frames(0.4)
+    reference, keys = ocq.fit(positives), pa.array([2**60, 2**60 + 1, 2**60 + 1, None] * 100)
+    table = pa.table({**sample, "tag": keys})
+    for rows, by in [
+        (table.to_batches()[0], "tag"),
+        (iter(table.to_batches(150)), "tag"),
+        (table.to_reader(150), "tag"),
+        (sample, keys),
+    ]:
+        found = ocq.quantify(reference, rows, by=by, method="pat")
+        assert found["n"].tolist() == [100, 200, 100] and found.iloc[1, 0] == 2**60 + 1
+    for tables in (table.to_batches(150), [pl.from_arrow(table)] * 2):
+        with pytest.raises(TypeError, match=r"list of tables.*iter\(sample\)"):
+            ocq.quantify(reference, tables)
+
+
+def test_a_day_is_a_baseline_in_any_form(frames):
+    positives, sample = frames(0.4, m=100, n=100)
+    first = datetime.date(2024, 5, 1)
+    polar = pl.from_pandas(sample).with_columns(day=pl.Series([first, first.replace(day=2)] * 50))
+    zoned = sample.assign(day=pd.to_datetime(polar["day"].to_list()).tz_localize("Asia/Tokyo"))
+    reference = ocq.fit(positives)
+    for table, against in [
+        (polar, first),
+        (polar, pl.date(2024, 5, 1)),
+        (polar.to_arrow(), "2024-05-01"),
+        (polar.to_arrow(), pa.scalar(first)),
+        (zoned, first),
+    ]:
+        pairs = ocq.share_difference(reference, table, by="day", against=against, drift=False)
+        assert [(row.day_a.day, row.day_b.day) for row in pairs.itertuples()] == [(2, 1)]
+
+
+def test_chunks_across_a_clock_change_never_list_a_month_twice(frames):
+    positives, sample = frames(0.4)
+    sample["when"] = pd.date_range("2024-03-21 02:00", periods=400, freq="h", tz="Europe/Paris")
+    options = {"by": pd.Grouper(key="when", freq="MS"), "method": "pat"}
+
+    def chunks():  # the clocks change between the two
+        text = io.StringIO(sample.to_csv(index=False))
+        return pd.read_csv(text, parse_dates=["when"], chunksize=240)
+
+    with pytest.raises(ValueError, match=r"'when' has 2024-03-01.*two offsets.*tz_convert"):
+        ocq.quantify(positives, chunks(), **options)
+    cured = (
+        chunk.assign(when=pd.to_datetime(chunk["when"], utc=True).dt.tz_convert("Europe/Paris"))
+        for chunk in chunks()
+    )
+    assert ocq.quantify(positives, cured, **options)["n"].tolist() == [261, 139]
+
+
+def test_dask_reads_only_the_parquet_columns_in_use(frames, tmp_path):
+    positives, sample = frames(0.4)
+    sample = sample.assign(Site=["fen", "wood"] * 200, w=[1, 3] * 200, audio=range(400))
+    sample.to_parquet(path := tmp_path / "sample.parquet")
+    # Any reading of the unused column now fails.
+    unused = pq.ParquetFile(path).metadata.row_group(0).column(6)
+    with path.open("r+b") as file:
+        file.seek(unused.dictionary_page_offset)
+        file.write(bytes(unused.total_compressed_size))
+    with pytest.raises(OSError):
+        dd.read_parquet(path).compute()
+    options = {"by": "site", "weights": "w", "method": "pat"}
+    found = ocq.quantify(positives, dd.read_parquet(path), **options)
+    pd.testing.assert_frame_equal(
+        found, ocq.quantify(positives, sample, **options), check_dtype=False
+    )
