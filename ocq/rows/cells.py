@@ -8,10 +8,10 @@ import pandas as pd
 
 from ocq.rows.categories import codes_of, with_indicators
 from ocq.rows.empty import refuse_telling_empties
-from ocq.rows.frames import as_frame, has_names
+from ocq.rows.frames import as_frame, has_names, listed
 from ocq.rows.lookup import find_columns
 from ocq.rows.misread import refuse_misread
-from ocq.rows.missing_codes import refuse_missing_codes
+from ocq.rows.missing_codes import far_codes
 from ocq.rows.precision import at_one_precision
 from ocq.rows.schema import Schema
 from ocq.rows.totals import refuse_totals
@@ -23,25 +23,32 @@ _LARGEST = 1e100
 
 def read_cells(schema: Schema, table: Table, name: str) -> tuple[Floats, Flags | None]:
     """Return `plain_cells` at the positives' precision, once sure that they are all data."""
-    if schema.empties or not _is_matrix(schema, table):
+    if not _is_matrix(schema, table):
         table = as_frame(table, name, schema.chosen if schema.named else None)
     cells, empty_rows = plain_cells(schema, table, name)
     if not len(cells):
         return cells, empty_rows
-    if schema.empties:
-        rows = table if empty_rows is None else table[~empty_rows]
-        refuse_telling_empties(schema.empties, schema.source_labels, rows, name)
+    if schema.has_empty_cells or empty_rows is not None:
+        frame = as_frame(table, name)
+        if len(frame := frame if empty_rows is None else frame[~empty_rows]):
+            refuse_telling_empties(schema.empties, schema.source_labels, frame, name)
     if schema.precision is None:
         return cells, empty_rows
     numbers = cells if schema.all_numbers else cells[:, schema.numeric]
     if isinstance(table, pd.DataFrame):
         refuse_totals(numbers, name)
-    labels = compress(schema.labels, schema.numeric)
-    refuse_missing_codes(numbers, schema.precision.examples, labels, name)
-    if changed := at_one_precision(schema.precision, numbers):
-        cells = cells.copy()
-        cells[:, np.flatnonzero(schema.numeric)[list(changed)]] = np.array([*changed.values()]).T
-    return cells, empty_rows
+    codes = far_codes(cells, schema.numeric, schema.precision.examples)
+    for code in codes:
+        if not (code.may_be_real and schema.awaits_sample):
+            raise code.refusal(schema.labels[code.column], name)
+    if not (changed := at_one_precision(schema.precision, numbers)):
+        return cells, empty_rows
+    alike = cells.copy()
+    alike[:, np.flatnonzero(schema.numeric)[list(changed)]] = np.array([*changed.values()]).T
+    # These are judged once the whole sample is read, and must still be known then.
+    for code in codes:
+        alike[code.held_by(cells[:, code.column]), code.column] = code.value
+    return alike, empty_rows
 
 
 def plain_cells(schema: Schema, table: Table, name: str) -> tuple[Floats, Flags | None]:
@@ -106,7 +113,7 @@ def _locate(schema: Schema, frame: pd.DataFrame, name: str) -> list[int]:
     if tuple(frame.columns.tolist()) == schema.source_labels:
         return list(schema.positions)
     if schema.named and has_names(frame):
-        return find_columns(frame, schema.labels, name, known=schema.source_labels)
+        return find_columns(frame, schema.labels, name, schema.source_labels, schema.if_missing)
     refuse_misread(frame, name, schema.labels)
     width = len(schema.labels)
     if frame.shape[1] == len(schema.source_labels):
@@ -123,12 +130,10 @@ def _locate(schema: Schema, frame: pd.DataFrame, name: str) -> list[int]:
 
 
 def refuse_empty_columns(schema: Schema, cells: Floats, name: str) -> None:
-    empty = np.flatnonzero(np.isnan(cells).all(axis=0))
-    if len(empty):
+    if empty := [*compress(schema.labels, np.asarray(np.isnan(cells).all(axis=0)))]:
         raise ValueError(
-            f"Column {schema.labels[empty[0]]!r} is wholly empty in {name}. Leave it out with "
-            "ocq.fit(positives, columns=[...]). If the file's rows end in a separator, read it "
-            "with pd.read_csv(..., index_col=False)."
+            f"Column {listed(empty)} is wholly empty in {name}. {schema.advice_without(empty)} If "
+            "the file's rows end in a separator, read it with pd.read_csv(..., index_col=False)."
         )
 
 

@@ -1,11 +1,13 @@
 """Finding a table's columns by name."""
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 
 import pandas as pd
 
 from ocq.rows.frames import fold_text, listed
 from ocq.rows.misread import refuse_misread
+
+_ADD = "Add or rename it, or choose the features with ocq.fit(..., columns=[...])."
 
 
 def find_column(frame: pd.DataFrame, label: Hashable, name: str) -> int:
@@ -18,9 +20,12 @@ def find_columns(
     labels: Sequence[Hashable],
     name: str,
     known: Sequence[Hashable] = (),
-    remedy: str = "",
+    remedy: str | Callable[[list[Hashable]], str] = _ADD,
 ) -> list[int]:
-    """Return the position of each label. Look-alikes that are `known` are columns of their own."""
+    """Return the position of each label. Look-alikes that are `known` are columns of their own.
+
+    `remedy` says what to do about a missing one, or works that out from all that are missing.
+    """
     present = frame.columns.tolist()
     positions: dict[str, list[int]] = {}
     for position, label in enumerate(present):
@@ -40,15 +45,14 @@ def find_columns(
             )
         if not matches:
             refuse_misread(frame, name)
+            missing = [label, *(one for one in labels if fold_text(one) not in positions)]
+            if pd.to_numeric(pd.Series(present, dtype=str), errors="coerce").notna().mean() > 0.5:
+                remedy = (
+                    "If the file has no header, use pd.read_csv(..., header=None, names=[...])."
+                )
             raise ValueError(
                 f"Column {label!r} is missing from {name}, which has {listed(present)}. "
-                f"{remedy or _remedy_for_missing(present)}"
+                f"{remedy(missing) if callable(remedy) else remedy}"
             )
         found.append(matches[0])
     return found
-
-
-def _remedy_for_missing(present: Sequence[Hashable]) -> str:
-    if pd.to_numeric(pd.Series(present, dtype=str), errors="coerce").notna().mean() > 0.5:
-        return "If the file has no header, use pd.read_csv(..., header=None, names=[...])."
-    return "Add or rename it, or choose the features with ocq.fit(..., columns=[...])."

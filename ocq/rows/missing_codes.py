@@ -1,6 +1,7 @@
 """Numbers such as -999, which stand for an empty cell and would be read as a measurement."""
 
-from collections.abc import Hashable, Iterable
+from collections.abc import Hashable
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -14,37 +15,57 @@ _SIZES = np.array(sorted([*_NINES, *_OTHERS, *_INTEGER_LIMITS]), float)
 _CODES = np.concatenate([-_SIZES[::-1], [-9, -1], _SIZES])
 _MIDWAYS = (_CODES[1:] + _CODES[:-1]) / 2
 _FILL_VALUE = 1e20  # netCDF and raster files mark gaps with numbers beyond this
-_EXAMINED = 20_000  # a code that none of this many rows has is too rare to move a share
+_SAME = 1e-7  # of a value, for single precision
+EXAMINED = 20_000  # a code that none of this many rows has is too rare to move a share
 _APART = 4  # standard deviations between a code and the nearest measurement
+LEAST_REAL = 99  # from here up a code may be a price or a cap, which -999 hardly is
 
 
-def refuse_missing_codes(
-    numbers: Floats, examples: Floats, labels: Iterable[Hashable], name: str
-) -> None:
-    """Raise if a column's least or greatest value is a usual code, far from its other values.
+@dataclass(frozen=True)
+class FarCode:
+    """A usual code that is a column's least or greatest value, far from its other values."""
 
-    `examples` holds some of the positives, so that a short table is judged as a long one is.
+    column: int
+    value: float
+    others: tuple[float, float]  # the least and the greatest
+
+    @property
+    def may_be_real(self) -> bool:
+        return LEAST_REAL <= self.value < _FILL_VALUE
+
+    def held_by(self, values: Floats) -> Flags:
+        return np.abs(values - self.value) < _SAME * abs(self.value)
+
+    def refusal(self, label: Hashable, name: str) -> ValueError:
+        shown = f"{self.value:.10g}" if self.value % 1 == 0 else f"{self.value:.7g}"
+        return ValueError(
+            f"Column {label!r} of {name} has the value {shown}, far from its other values "
+            f"({self.others[0]:.4g} to {self.others[1]:.4g}). If it marks an empty cell, use "
+            f"pd.read_csv(..., na_values=[{shown}]). If it is real, keep it by changing the "
+            f"column's unit in both tables, as with table[{label!r}] / 7, which changes no result."
+        )
+
+
+def far_codes(cells: Floats, numeric: Flags, examples: Floats) -> list[FarCode]:
+    """Return the codes in the `numeric` columns.
+
+    `examples` holds some of the positives' numbers, so that a short table is judged as a long one.
     """
-    numbers = scattered(numbers, _EXAMINED)
-    extremes = np.array([np.fmin.reduce(numbers), np.fmax.reduce(numbers)])
-    for side, at in zip(*_is_code(extremes).nonzero(), strict=True):
-        code, values = extremes[side, at], np.append(numbers[:, at], examples[:, at])
+    cells, found = scattered(cells, EXAMINED), []
+    cells = np.asfortranarray(cells)  # whose columns reduce several times as fast
+    extremes = np.array([np.fmin.reduce(cells), np.fmax.reduce(cells)])
+    for side, at in zip(*(_is_code(extremes) & numeric).nonzero(), strict=True):
+        code, values = extremes[side, at], np.append(cells[:, at], examples[:, numeric[:at].sum()])
         rest = values[~_is_code(values) & ~np.isnan(values)]
-        if len(rest) and _stands_apart(code, (numbers[:, at] == code).sum(), rest):
-            label, shown = list(labels)[at], f"{code:.10g}" if code % 1 == 0 else f"{code:.7g}"
-            raise ValueError(
-                f"Column {label!r} of {name} has the value {shown}, far from its other values "
-                f"({rest.min():.4g} to {rest.max():.4g}). If it marks an empty cell, use "
-                f"pd.read_csv(..., na_values=[{shown}]). If it is real, keep it by changing the "
-                f"column's unit in both tables, as with table[{label!r}] / 7, which changes no "
-                "result."
-            )
+        if len(rest) and _stands_apart(code, (cells[:, at] == code).sum(), rest):
+            found.append(FarCode(int(at), float(code), (rest.min(), rest.max())))
+    return found
 
 
 def _is_code(values: Floats) -> Flags:
     nearest = _CODES[_MIDWAYS.searchsorted(values)]
     sizes = np.abs(values)
-    return (np.abs(values - nearest) < 1e-7 * sizes) | (sizes >= _FILL_VALUE)
+    return (np.abs(values - nearest) < _SAME * sizes) | (sizes >= _FILL_VALUE)
 
 
 def _stands_apart(code: float, count: int, rest: Floats) -> bool:

@@ -13,7 +13,7 @@ from ocq.rows.frames import as_frame, fold_text, has_names
 from ocq.rows.keys import key_columns, number_groups, read_key, read_keys
 from ocq.rows.lookup import find_column
 from ocq.rows.record import NO_KEYS, NO_UNIT, Rows, Survey
-from ocq.rows.schema import Schema, leave_out
+from ocq.rows.schema import Schema
 from ocq.rows.values import texts_of
 from ocq.rows.weights import column_behind, read_weights, refuse_bad_weights
 from ocq.types import Floats, Ints, Table
@@ -41,11 +41,14 @@ def read_rows(
             units = unit_numbers(frame.iloc[:, find_column(frame, unit_column, "sample")])
         if survey.cluster is not None:
             clusters = unit_numbers(read_key(survey.cluster, frame, table, "cluster"))
-            _refuse_as_feature(schema, frame, key_columns([survey.cluster]), "the cluster")
         if weights is not None:
             own = read_weights(weights, frame, table)
-            _refuse_as_feature(schema, frame, column_behind(weights, own, frame), "the weights")
-        _refuse_as_feature(schema, frame, key_columns(by), _AS_KEY)
+        taken = {
+            "the cluster": key_columns([survey.cluster]),
+            "the weights": [] if own is None else column_behind(weights, own, frame),
+            _AS_KEY: key_columns(by),
+        }
+        _refuse_as_features(schema, frame, taken)
         table = _without_columns(schema, frame, used)
         covariates = read_covariates(given, table, "sample") if given else None
     cells, empty_rows = read_cells(schema, table, "sample")
@@ -88,6 +91,7 @@ def rows_of(
     n = len(cells)
     in_order, zeros = np.arange(n), np.zeros(n, int)
     groups, keys = number_groups(keys) if keys.shape[1] else (zeros, keys)
+    count = len(keys)
     gaps = zeros if gaps is None else gaps
     weights = np.ones(n) if weights is None else weights
     units = np.full(n, NO_UNIT, np.uint64) if units is None else units
@@ -106,10 +110,10 @@ def rows_of(
         donors=in_order,
         doubts=zeros,
         keys=keys,
-        sizes=np.bincount(groups, minlength=len(keys)),
-        empty_cells=np.bincount(groups, gaps, len(keys)).astype(int),
-        unjudged=np.zeros(len(keys), int),
-        known=np.zeros(len(keys)),
+        sizes=np.bincount(groups, minlength=count),
+        empty_cells=np.bincount(groups, gaps, count).astype(int),
+        unjudged=np.zeros(count, int),
+        known=np.zeros(count),
     )
 
 
@@ -120,16 +124,18 @@ def unit_numbers(names: pd.Series) -> Ints:
     return np.append(numbers, np.uint64(NO_UNIT))[codes]
 
 
-def _refuse_as_feature(schema: Schema, frame: pd.DataFrame, used: list[Any], role: str) -> None:
-    if schema.named and has_names(frame):
-        folded = {fold_text(label) for label in used}
-        for label in schema.labels:
-            if fold_text(label) in folded:
-                kept = [other for other in schema.labels if fold_text(other) not in folded]
-                raise ValueError(
-                    f"Column {label!r} is both a feature and {role}. "
-                    + leave_out(kept, schema.source_labels)
-                )
+def _refuse_as_features(schema: Schema, frame: pd.DataFrame, taken: dict[str, list[Any]]) -> None:
+    """Raise if a feature is also taken for one of these roles."""
+    roles = {fold_text(label): role for role, labels in taken.items() for label in labels}
+    if not (roles and schema.named and has_names(frame)):
+        return
+    if both := [label for label in schema.labels if fold_text(label) in roles]:
+        present = set(map(fold_text, frame.columns))
+        missing = [label for label in schema.labels if fold_text(label) not in present]
+        raise ValueError(
+            f"Column {both[0]!r} is both a feature and {roles[fold_text(both[0])]}. "
+            + schema.advice_without(both + missing)
+        )
 
 
 def _without_columns(schema: Schema, frame: pd.DataFrame, used: list[Hashable]) -> pd.DataFrame:

@@ -24,14 +24,16 @@ def refuse_totals(numbers: Floats, name: str) -> None:
     fullest = np.isnan(numbers[-_ROWS:]).sum(axis=0).argsort(kind="stable")[:_COLUMNS]
     for step, end, others, option in _ENDS:
         inwards = numbers[::step]
-        cells = np.nan_to_num(inwards[:_ROWS, fullest])
+        cells = _or_zero(inwards[:_ROWS, fullest])
         used = np.flatnonzero(cells.any(axis=1))
         if len(used) < 2:
             continue
-        cells = cells[used]
+        cells = np.asfortranarray(
+            cells[used]
+        )  # a few long columns reduce faster than many short rows
         # A total outweighs its terms, which spares most tables a full pass.
         heavy = (np.abs(cells[1:]) < np.abs(cells[0])).all(axis=0).any()
-        if heavy and _is_total(cells[0], np.nan_to_num(inwards[used[0] + 1 :, fullest])):
+        if heavy and _is_total(cells[0], _or_zero(inwards[used[0] + 1 :, fullest])):
             raise ValueError(
                 f"The {end} row of {name} holds the totals of the rows {others} it. Drop it, or "
                 f"use pd.read_csv(..., {option})."
@@ -42,6 +44,10 @@ def refuse_totals(numbers: Floats, name: str) -> None:
                 f"{name} has rows of subtotals, such as row {row:,}, counting from 1, which adds "
                 "up the rows next to it. Drop every such row."
             )
+
+
+def _or_zero(numbers: Floats) -> Floats:
+    return np.where(np.isnan(numbers), 0, numbers)
 
 
 def _is_total(row: Floats, terms: Floats) -> bool:

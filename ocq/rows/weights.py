@@ -54,9 +54,10 @@ def refuse_bad_weights(values: Floats, weights: Any) -> None:
 
 def averaging_one(rows: Rows) -> Rows:
     """Scale the weights to add up to each group's size, so that counts are in rows."""
-    scale = rows.sizes[rows.groups] / rows.total(rows.weights)[rows.groups]
-    if (scale == 1).all():
+    totals = rows.total(rows.weights)
+    if (totals == rows.sizes).all():
         return rows
+    scale = rows.sizes[rows.groups] / totals[rows.groups]
     weights, own = rows.weights * scale, rows.own_weights * scale
     # Equal weights must come out as no weights, whatever the rounding.
     weights, own = (np.where(np.abs(w - 1) < 1e-9, 1, w) for w in (weights, own))

@@ -5,7 +5,6 @@ from dataclasses import replace
 import numpy as np
 
 from ocq.rows.record import Rows
-from ocq.rows.schema import leave_out
 from ocq.scoring.reference import Reference
 from ocq.types import Ints
 
@@ -38,7 +37,6 @@ def with_known(reference: Reference, rows: Rows, copies: Ints) -> Rows:
 
 def _refuse_flag(reference: Reference, rows: Rows, duplicates: Ints) -> None:
     """Raise if one column singles out exactly the labelled rows."""
-    labels = reference.columns
     others = np.ones(len(rows), bool)
     others[duplicates] = False
     if not reference.rows.gaps.any():
@@ -47,7 +45,7 @@ def _refuse_flag(reference: Reference, rows: Rows, duplicates: Ints) -> None:
         others = complete if 2 * complete.sum() > others.sum() else others
     if not others.any():
         return
-    for at, label in enumerate(labels):
+    for at, label in enumerate(reference.columns):
         labelled, rest = reference.rows.cells[:, at], rows.cells[others, at]
         values = np.unique(labelled)
         if np.isin(rest, values).any():
@@ -58,6 +56,5 @@ def _refuse_flag(reference: Reference, rows: Rows, duplicates: Ints) -> None:
         if len(values) <= max(1, len(labelled) // 10) or len(np.unique(rest)) == 1 < len(rest) / 9:
             raise ValueError(
                 f"Column {label!r} singles out the labelled rows within the sample, so every other "
-                "row would count as negative. "
-                + leave_out(labels[:at] + labels[at + 1 :], reference.schema.source_labels)
+                "row would count as negative. " + reference.schema.advice_without([label])
             )

@@ -1,6 +1,7 @@
 """Learning from the positives, once."""
 
-from collections.abc import Hashable, Iterable
+from collections.abc import Hashable, Iterable, Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -9,7 +10,8 @@ import pandas as pd
 from ocq.checks import seed_of
 from ocq.rows import as_frame, find_column, learn_schema, read_cells
 from ocq.rows.covariates import covariate_names, learn_covariates, refuse_misused
-from ocq.rows.frames import fold_text, row_values
+from ocq.rows.frames import fold_text, has_names, row_values
+from ocq.rows.missing_codes import far_codes
 from ocq.rows.reading import rows_of, unit_numbers
 from ocq.rows.record import NO_UNIT
 from ocq.rows.scores import refuse_too_few
@@ -40,7 +42,8 @@ def fit(
         Takes a matrix of positives and returns a function from rows to scores, higher for more
         positive rows. Use a built-in one, `as_scorer`, or your own.
     columns : list, optional
-        The feature columns; by default, all of them.
+        The feature columns; by default, all of them. Naming a column vouches that it describes
+        the rows themselves, so it is not refused as a row counter, a place or a time.
     groups : column name or array, optional
         The animal, part or site of each row, where one was measured several times. Its rows stay
         in one fold, and the interval allows for their likeness. Without it, tight clusters of
@@ -67,6 +70,19 @@ def fit(
     data:  200 labelled positives, 3 columns
     scorer:  mahalanobis, cross-validated in 10 folds
     """
+    return fit_without([], positives, scorer, columns, groups, given, rng)
+
+
+def fit_without(
+    keys: Sequence[Hashable],
+    positives: Table,
+    scorer: Scorer,
+    columns: Iterable[Hashable] | None,
+    groups: Any = None,
+    given: Any = None,
+    rng: Seed = 0,
+) -> Reference:
+    """Fit as `fit` does, but by default on all the named columns except a sample's `keys`."""
     if hasattr(scorer, "fit") or not callable(scorer):
         raise TypeError(
             "scorer must be a function such as ocq.mahalanobis. Wrap a scikit-learn or PyOD "
@@ -81,8 +97,12 @@ def fit(
     frame = as_frame(positives, "positives", wanted and [*wanted, *[groups] * named, *given])
     unit_column = frame.columns[find_column(frame, groups, "positives")] if named else None
     refuse_misused(frame, given, unit_column)
-    schema = learn_schema(frame, wanted, without=[*[unit_column] * named, *given])
+    without = [*[unit_column] * named, *given, *(keys if has_names(frame) else ())]
+    schema = learn_schema(frame, wanted, without=without, awaits_sample=True)
     cells, _ = read_cells(schema, frame, "positives")
+    if schema.precision:
+        codes = far_codes(cells, schema.numeric, schema.precision.examples)
+        schema = replace(schema, codes=tuple(codes))
     gaps = np.isnan(cells).sum(axis=1)
     # A labelled row without any feature says nothing of the class.
     usable = gaps < cells.shape[1]

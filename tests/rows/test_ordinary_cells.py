@@ -115,7 +115,9 @@ def test_parts_of_a_whole_rounded_hard(side):
 def test_a_real_difference_in_a_constant_column_counts(usual, other, share, frames):
     positives, sample = frames(1)
     sample["gain"] = np.where(sample.index < 400 * share, usual, other)
-    found = pat(positives.assign(gain=usual), sample).estimate
+    # Whole numbers that part the tables could be years, unless the column is named.
+    columns = sample.columns if other % 1 == 0 else None
+    found = pat(ocq.fit(positives.assign(gain=usual), columns=columns), sample).estimate
     assert found == pytest.approx(share, abs=0.05)
 
 

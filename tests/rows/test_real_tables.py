@@ -105,7 +105,8 @@ def test_an_unseen_category_counts_against_the_row(method, frames):
     positives["colour"] = ["red", "blue"] * 500
     sample["colour"] = ["red", "blue"] * 300 + ["green"] * 400
     assert ocq.quantify(positives, sample, method=method).estimate == pytest.approx(0.6, abs=0.04)
-    assert "spell it differently" in " ".join(repr(ocq.quantify(positives, sample[600:])).split())
+    absent = ocq.quantify(positives, sample[600:], columns=positives.columns)
+    assert absent.estimate < 0.001 and "spell it differently" in " ".join(absent.notes)
 
 
 def with_gaps(table, rng, columns=None):

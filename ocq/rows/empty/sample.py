@@ -14,7 +14,7 @@ import pandas as pd
 
 from ocq.blocks import scattered
 from ocq.rows.categories import Indicators
-from ocq.rows.empty.columns import Empties
+from ocq.rows.empty.columns import SURE, Empties
 from ocq.rows.empty.donors import MOST_DONORS, NEAR, Filler, any_of, learn_filler
 from ocq.rows.record import Rows
 from ocq.types import Flags, Floats, Ints
@@ -26,7 +26,6 @@ _MOST_LOANS = 3  # more copies of one donor would form a cluster that no labelle
 # it may be positive; above the third, it looks positive.
 _LEVELS = (0.01, 0.05, 0.2)
 _HARMLESS_EXCESS = 0.05  # the share of cells that may be empty among the labelled rows alone
-_SURE = 3  # standard errors
 _DOUBTED = (
     "In {:.0%} of the rows, the empty cells could decide the class. The limits allow for that."
 )
@@ -130,7 +129,7 @@ def _too_few_entries(entered: Flags, negative: Flags) -> Flags:
     """
     entries, rate = entered.sum(axis=0), (negative.sum() + 1) / (len(negative) + 2)
     excess = entered[negative].sum(axis=0) - rate * entries
-    decisive = (excess > _SURE) & (excess > _SURE * np.sqrt(rate * (1 - rate) * entries))
+    decisive = (excess > SURE) & (excess > SURE * np.sqrt(rate * (1 - rate) * entries))
     return (entries < min(_FEWEST_DONORS, len(entered) / 4)) & ~decisive
 
 
@@ -170,10 +169,10 @@ def _lacking_as_positives_do(
         noise = np.sqrt(rate * (1 - rate) * (1 / known.rows + 1 / len(lacks)))
         having, most = (may_pass & ~lacks).sum(), (may_pass & lacks).sum()
         found = (passes & lacks[holed]).sum()
-        if rate - lacks.mean() < _SURE * noise or not having or most <= found:
+        if rate - lacks.mean() < SURE * noise or not having or most <= found:
             continue
         expected = having * rate / (1 - rate)
         error = np.sqrt(1 / known.empty + 1 / (known.rows - known.empty) + 1 / having + 1 / most)
-        if np.log(expected / most) < _SURE * error:
+        if np.log(expected / most) < SURE * error:
             chances = np.maximum(chances, lacks[holed] * (expected - found) / (most - found))
     return chances
