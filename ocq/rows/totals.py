@@ -26,7 +26,8 @@ def refuse_totals(numbers: Floats, name: str) -> None:
         inwards = numbers[::step]
         cells = _or_zero(inwards[:_ROWS, fullest])
         used = np.flatnonzero(cells.any(axis=1))
-        if len(used) < 2:
+        # No tick is the sum of several others.
+        if len(used) < 2 or ((cells == 0) | (cells == 1)).all():
             continue
         cells = np.asfortranarray(
             cells[used]

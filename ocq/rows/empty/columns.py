@@ -42,11 +42,12 @@ class Empties:
 
 def learn_empties(frame: pd.DataFrame, positions: Sequence[int]) -> tuple[Empties, ...]:
     """Describe the columns at `positions`."""
-    empty = _empty(frame, positions)
+    chosen = frame.iloc[:, list(positions)]
+    empty = _empty(chosen)
     used = np.flatnonzero(~empty.all(axis=1))
     rows, counts = len(used), empty[used].sum(axis=0)
     usual, least = _usual(counts, max(1, rows)), _LEAST_FILLED * (rows - counts.min(initial=rows))
-    labels, some = frame.columns.tolist(), frame.iloc[scattered(used, _EXAMPLES), list(positions)]
+    labels, some = frame.columns.tolist(), chosen.take(scattered(used, _EXAMPLES))
     return tuple(
         Empties(
             label=labels[at],
@@ -71,20 +72,23 @@ def refuse_telling_empties(
     shares, and the cells do not say which is right.
     """
     found = _located(empties, source, frame)
-    some = frame.iloc[scattered(np.arange(len(frame)), _EXAMPLES), list(found)]
-    counts = _empty(some, range(len(found))).sum(axis=0)
-    usual = _usual(counts, len(some))
+    some = frame.take(scattered(np.arange(len(frame)), _EXAMPLES)).take(list(found), axis=1)
+    counts, rows = _empty(some).sum(axis=0), len(some)
     for place, (at, known) in enumerate(found.items()):
         if known.empty:
             _refuse_ticks(known, frame, at, name)
-        rates = known.empty / known.rows, counts[place] / len(some)
+        rates = known.empty / known.rows, counts[place] / rows
         if max(rates) < max(2 * min(rates), min(rates) + _HARMLESS_CATEGORY):
             continue
+        if not (
+            _may_be_left_empty(known.examples) or _may_be_left_empty(some.iloc[:, place].to_numpy())
+        ):
+            continue
         sides = [("the positives", pd.Series(known.examples)), (name, some.iloc[:, place])]
-        excess = rates[0] - known.usual - (rates[1] - usual)
+        excess = rates[0] - known.usual - (rates[1] - _usual(counts, rows))
         if rates[1] > rates[0]:
             sides, excess = sides[::-1], -excess
-        noise = np.sqrt(np.mean(rates) * (1 - np.mean(rates)) * (1 / known.rows + 1 / len(some)))
+        noise = np.sqrt(np.mean(rates) * (1 - np.mean(rates)) * (1 / known.rows + 1 / rows))
         (patchy, lacking), (full, having) = sides
         for text in _lost_categories(lacking, having, patchier=excess > SURE * noise):
             value = 0 if text == "0" else text
@@ -96,6 +100,10 @@ def refuse_telling_empties(
                 * (text in _READ_AS_EMPTY)
                 + "If they were not recorded, leave the column out with columns=[...]."
             )
+
+
+def _may_be_left_empty(values: NDArray) -> bool:
+    return values.dtype.kind not in "fiub" or not values.all()
 
 
 def _lost_categories(lacking: pd.Series, having: pd.Series, *, patchier: bool) -> list[str]:
@@ -152,7 +160,7 @@ def _rates_differ(known: Empties, empty: int, frame: pd.DataFrame) -> bool:
 
     if not too_few(expected):
         return False
-    change = _usual(_empty(frame, range(frame.shape[1])).sum(axis=0), rows) - known.usual
+    change = _usual(_empty(frame).sum(axis=0), rows) - known.usual
     return too_few(min(expected, expected + (change if mostly_empty else -change)))
 
 
@@ -160,9 +168,11 @@ def _located(
     empties: Sequence[Empties], source: Sequence[Hashable], frame: pd.DataFrame
 ) -> dict[int, Empties]:
     """Return the columns that the table has too, by their position in it."""
-    if not (has_names(frame) and all(isinstance(known.label, str) for known in empties)):
+    labels = frame.columns.tolist()
+    named = has_names(frame) and all(isinstance(known.label, str) for known in empties)
+    if not named or labels == list(source):
         return {known.position: known for known in empties if frame.shape[1] == len(source)}
-    exact = {label: at for at, label in enumerate(frame.columns)}
+    exact = {label: at for at, label in enumerate(labels)}
     folded = {fold_text(label): at for label, at in exact.items()}
     return {
         exact.get(known.label, folded[fold_text(known.label)]): known
@@ -171,11 +181,10 @@ def _located(
     }
 
 
-def _empty(frame: pd.DataFrame, positions: Sequence[int]) -> np.ndarray:
-    chosen = frame.iloc[:, list(positions)]
-    empty = chosen.isna().to_numpy(copy=True)
-    for at in np.flatnonzero([dtype.kind in "OU" for dtype in chosen.dtypes]):
-        empty[:, at] = empty_cells(chosen.iloc[:, at])
+def _empty(frame: pd.DataFrame) -> np.ndarray:
+    empty = frame.isna().to_numpy(copy=True)
+    for at in np.flatnonzero([dtype.kind in "OU" for dtype in frame.dtypes.tolist()]):
+        empty[:, at] = empty_cells(frame.iloc[:, at])
     return empty
 
 
