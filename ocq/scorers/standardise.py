@@ -7,8 +7,9 @@ from typing import TypeAlias
 import numpy as np
 
 from ocq.blocks import in_blocks
-from ocq.rows import Schema, as_frame, expand, fill_gaps, learn_schema
+from ocq.rows import Schema, as_frame, expand, learn_schema
 from ocq.rows.cells import plain_cells, refuse_empty_columns
+from ocq.rows.empty import fill_cells
 from ocq.rows.precision import are_constant, storage_noise
 from ocq.rows.schema import numeric_schema
 from ocq.types import Floats, Ints, ScoreFunction, Table
@@ -59,7 +60,7 @@ def on_tables(learn: Callable[[Floats], MatrixScore], positives: Table) -> Score
         raise ValueError(f"Too few positives: a scorer needs 2 rows or more, not {len(cells)}.")
     if blank is not None:
         refuse_empty_columns(schema, cells, "positives")
-        cells, _ = fill_gaps(schema, cells)
+        cells, _ = fill_cells(schema.indicators, cells, seed=0)
     return TableScore(schema, learn(expand(schema, cells)))
 
 

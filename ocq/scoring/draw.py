@@ -13,8 +13,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ocq.rows.chunks import reduce_stream
-from ocq.rows.keys import number_groups, refuse_keys_for_streams
+from ocq.rows.chunks import narrowed, reduce_stream
+from ocq.rows.keys import key_columns, number_groups, refuse_keys_for_streams
 from ocq.rows.periods import refuse_drifting_periods
 from ocq.rows.record import BY_ROW, Rows, Survey
 from ocq.scoring.reference import Reference, fixed_scores, read_against
@@ -57,6 +57,10 @@ def draw_stream(
     for name in ("weights", "cluster"):
         if pd.api.types.is_list_like(getattr(survey, name)):
             raise TypeError(f"With chunks or Dask, {name} must name a column of the sample.")
+    if all(one.schema.named for one in references):
+        needed = [label for one in references for label in (*one.columns, *one.given)]
+        others = [label for one in references for label in (*one.schema.chosen, one.unit_column)]
+        stream = narrowed(stream, needed + key_columns(survey.columns), others)
     return reduce_stream(stream, partial(_draw_chunk, references, cuts, survey), _merge_each)
 
 

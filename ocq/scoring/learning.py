@@ -9,7 +9,7 @@ import pandas as pd
 from ocq.rows import Schema, expand
 from ocq.rows.covariates import Covariates
 from ocq.rows.duplicates import distinct_rows
-from ocq.rows.reading import filled
+from ocq.rows.empty import fill_positives
 from ocq.rows.record import Rows
 from ocq.scorers.probes import name_of, probe_rows, refuse_batch_dependence
 from ocq.scorers.standardise import TableScore
@@ -43,7 +43,7 @@ def learn_reference(
     """Return the reference of rows that may still have empty cells."""
     distinct = distinct_rows(measured.hashes)
     _, places = distinct.find(measured.hashes)
-    originals, complete = distinct.first[places], filled(schema, measured)
+    originals, complete = distinct.first[places], fill_positives(schema.indicators, measured, seed)
     donors = np.where(complete.gaps > 0, complete.donors[originals], complete.donors)
     complete = replace(complete, cells=complete.cells[originals], donors=donors)
 
@@ -53,7 +53,7 @@ def learn_reference(
         if covariates is None:
             return folds, None, complete
         conditions = learn_conditions(covariates, schema, measured, together, folds)
-        return folds, conditions, adjusted_positives(conditions, schema, originals)
+        return folds, conditions, adjusted_positives(conditions, schema, originals, seed)
 
     def learn(clumped: Ints | None, copies: Ints, units: Ints) -> Reference:
         firsts = _firsts(copies)

@@ -12,12 +12,12 @@ from ocq.blocks import in_blocks
 from ocq.results import counted, report
 from ocq.rows import Schema, expand, refuse_empty_columns
 from ocq.rows.duplicates import Distinct
+from ocq.rows.empty import fill_sample
 from ocq.rows.frames import listed
 from ocq.rows.reading import read_rows
 from ocq.rows.record import Rows, Survey
 from ocq.scorers.probes import checked_scores
 from ocq.scoring.covariates.conditions import Conditions, adjusted, explained, summary_lines
-from ocq.scoring.filling import filled_sample
 from ocq.scoring.scores import Scores
 from ocq.scoring.varieties import Varieties
 from ocq.types import Floats, Ints, ScoreFunction, Table
@@ -141,7 +141,7 @@ def completed(reference: Reference, rows: Rows) -> Rows:
     """Fill a sample's empty cells. A duplicate of a labelled row is filled as that row was."""
     if not len(rows):
         raise ValueError("sample is empty: it has no rows to count, or only rows of weight 0.")
-    if not (rows.gaps.any() or reference.schema.blanks) or not rows.judged.any():
+    if not (rows.gaps.any() or reference.schema.patchy) or not rows.judged.any():
         return rows
     if not rows.judged.all():
         judged = np.flatnonzero(rows.judged)
@@ -151,7 +151,10 @@ def completed(reference: Reference, rows: Rows) -> Rows:
         return replace(rows, cells=cells, doubts=doubts, donors=donors, notes=part.notes)
     refuse_empty_columns(reference.schema, rows.cells, "sample")
     score = partial(_scores_of, reference)
-    filled = filled_sample(reference.schema, rows, reference.rows.cells, reference.scores, score)
+    schema, labelled = reference.schema, reference.rows.cells
+    filled = fill_sample(
+        schema.indicators, schema.patchy, rows, labelled, reference.scores, score, reference.seed
+    )
     if filled is not rows:
         duplicates, places = reference.distinct.find(rows.hashes)
         filled.cells[duplicates] = reference.rows.cells[reference.distinct.first[places]]

@@ -16,6 +16,7 @@ from ocq.scoring.draw import draw_stream
 from ocq.scoring.membership import with_known
 from ocq.scoring.reference import Reference, completed, read_against
 from ocq.scoring.sharing import suited
+from ocq.scoring.suspects import with_suspects_settled
 from ocq.types import Floats, Ints, Table
 
 _WEIGHTED = "The share is weighted, and so is the count, with the weights scaled to average 1."
@@ -48,7 +49,7 @@ def read_samples(
 
 
 def _ready(reference: Reference, rows: Rows, copies: Ints) -> Rows:
-    rows = with_known(reference, averaging_one(rows), copies)
+    rows = with_suspects_settled(reference, with_known(reference, averaging_one(rows), copies))
     return completed(reference, replace(rows, notes=rows.notes + _notes(reference, rows)))
 
 
@@ -64,7 +65,7 @@ def _notes(reference: Reference, rows: Rows) -> tuple[str, ...]:
     if where:
         notes.append(f"Filled from similar rows: {' and '.join(where)}.")
     schema = reference.schema
-    if sparse := [one.label for one in schema.blanks if one.left_out and one.empty < one.rows]:
+    if sparse := [one.label for one in schema.empties if one.left_out and one.empty < one.rows]:
         notes.append(f"Left out, being nearly empty among the positives: {listed(sparse)}.")
     for at in np.flatnonzero(~schema.numeric).tolist():
         if lost := _replaced(schema, at, reference.rows.cells[:, at], rows.cells[:, at]):

@@ -3,6 +3,8 @@
 from collections.abc import Callable, Sequence
 from typing import Any, TypeVar
 
+from ocq.blocks import one_blas_thread
+
 Result = TypeVar("Result")
 
 
@@ -17,13 +19,12 @@ def run_tasks(
     """Return `work(*task)` for each task, in order, on the active joblib backend."""
     from joblib import Parallel, delayed
     from joblib.parallel import get_active_backend
-    from threadpoolctl import threadpool_limits
     from tqdm import tqdm
 
     # The multiprocessing backend gives its results only at the end, so its bar cannot move.
     one_by_one = get_active_backend()[0].supports_return_generator
     # Tasks in threads share one limit, and the first to finish would lift it for the others.
-    with threadpool_limits(1):
+    with one_blas_thread():
         results = Parallel(n_jobs=n_jobs, return_as="generator" if one_by_one else "list")(
             delayed(_on_one_thread)(work, task) for task in tasks
         )

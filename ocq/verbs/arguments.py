@@ -9,14 +9,13 @@ import pandas as pd
 
 from ocq.checks import check_flag, seed_of
 from ocq.results import tidy
-from ocq.rows import learn_schema
 from ocq.rows.frames import fold_text
 from ocq.rows.keys import key_columns, key_specs
 from ocq.rows.record import Survey
 from ocq.scorers.mahalanobis import mahalanobis
 from ocq.scoring.reference import Reference
 from ocq.types import Scorer, Seed, Table
-from ocq.verbs.fit import fit
+from ocq.verbs.fit import fit_without
 
 Columns: TypeAlias = Iterable[Hashable] | None
 
@@ -36,12 +35,8 @@ def as_reference(
         return replace(reference, seed=reference.seed + seed) if seed else reference
     if holds_classes(reference, None):
         raise TypeError("reference holds several classes. Make one call for each.")
-    if columns is None and (keys := key_columns(by)):
-        schema = learn_schema(reference, without=keys)
-        columns = schema.chosen if schema.named else None
-    return fit(
-        reference, columns=columns, scorer=mahalanobis if scorer is None else scorer, rng=rng
-    )
+    scorer = mahalanobis if scorer is None else scorer
+    return fit_without(key_columns(by), reference, scorer, columns, rng=rng)
 
 
 def survey_of(by: Any, weights: Any, cluster: Any, population: bool) -> Survey:

@@ -13,8 +13,8 @@ from ocq.rows import Schema
 from ocq.rows.cells import take_three_values
 from ocq.rows.covariates import Covariates
 from ocq.rows.duplicates import Distinct
+from ocq.rows.empty import fill_positives
 from ocq.rows.frames import listed
-from ocq.rows.reading import filled
 from ocq.rows.record import UNJUDGED, Rows
 from ocq.scoring.covariates.basis import Basis, Design, learn_basis
 from ocq.scoring.covariates.shapes import shape_contrast
@@ -115,11 +115,13 @@ def learn_conditions(
     return Conditions(covariates, basis, smoother, rows, trends, none, np.zeros(0))
 
 
-def adjusted_positives(conditions: Conditions, features: Schema, originals: Ints) -> Rows:
+def adjusted_positives(
+    conditions: Conditions, features: Schema, originals: Ints, seed: int
+) -> Rows:
     """Return the labelled rows, each measured from the trend that was fitted without it."""
     rows = replace(conditions.measured, trend_folds=conditions.smoother.folds[originals])
     rows = replace(rows, cells=conditions.removed(conditions.features, rows.cells, rows))
-    rows = filled(features, rows)
+    rows = fill_positives(features.indicators, rows, seed)
     donors = np.where(rows.gaps > 0, rows.donors[originals], rows.donors)
     return replace(rows, cells=rows.cells[originals], donors=donors)
 

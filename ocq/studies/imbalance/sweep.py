@@ -9,7 +9,7 @@ import pandas as pd
 
 from ocq.checks import check_choice, check_count, check_number
 from ocq.rows import learn_schema, read_cells
-from ocq.rows.blanks import learn_blanks, refuse_telling_blanks
+from ocq.rows.empty import learn_empties, refuse_telling_empties
 from ocq.rows.scores import FEWEST_POSITIVES
 from ocq.studies.imbalance.fold import run_fold
 from ocq.studies.imbalance.lineup import DEFAULT_CLASSIFIERS, Entry, line_up
@@ -175,9 +175,8 @@ def _tabulated(fits: pd.DataFrame, entries: dict[str, Entry], shares: Floats) ->
 def _readable_columns(table: pd.DataFrame, is_target: Flags, columns: Any) -> tuple[Hashable, ...]:
     schema = learn_schema(table, columns, name="features")
     read_cells(schema, table, "features")
-    chosen = {*schema.positions, *(column.position for column in schema.blanks)}
-    blanks = learn_blanks(table[is_target], sorted(chosen))
-    refuse_telling_blanks(blanks, schema.source_labels, table[~is_target], "the outliers")
+    empties = learn_empties(table[is_target], [column.position for column in schema.empties])
+    refuse_telling_empties(empties, schema.source_labels, table[~is_target], "the outliers")
     return schema.labels
 
 

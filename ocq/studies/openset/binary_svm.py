@@ -6,7 +6,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ocq.rows import Schema, as_frame, expand, fill_gaps, learn_schema, read_cells
+from ocq.rows import Schema, as_frame, expand, learn_schema, read_cells
+from ocq.rows.empty import fill_cells
 from ocq.types import Flags, Floats, Table
 
 FOLDS = 10
@@ -51,4 +52,4 @@ def binary_svm(positives: Table, negatives: Table) -> BinarySvm:
 
 def _matrix(schema: Schema, rows: Table) -> Floats:
     cells, blank = read_cells(schema, rows, "features")
-    return expand(schema, cells if blank is None else fill_gaps(schema, cells)[0])
+    return expand(schema, cells if blank is None else fill_cells(schema.indicators, cells, 0)[0])

@@ -10,6 +10,7 @@ import pandas as pd
 from ocq.checks import check_choice, check_conf_level
 from ocq.rows.frames import listed
 from ocq.stats import paired_t_test
+from ocq.stats.holm import holm
 from ocq.studies.openset.trials import absolute_errors, is_summary, require
 
 # Mean errors, which are shares, that differ by less than this differ by rounding alone.
@@ -70,8 +71,6 @@ def compare(
        difference  p_holm better
     0       0.012   0.014    new
     """
-    from statsmodels.stats.multitest import multipletests
-
     conf_level = check_conf_level(conf_level)
     require(trials, ["method", "split" if over is None else over])
     if over is None:
@@ -88,7 +87,7 @@ def compare(
     table = pd.DataFrame(
         {"method_a": a, "method_b": b, **_test(means[a] - means[b], conf_level)} for a, b in pairs
     )
-    p_holm = multipletests(table["p_value"].to_numpy(), method="holm")[1]
+    p_holm = holm(table["p_value"].to_numpy())
     lower = table["method_a"].where(table["difference"] < 0, table["method_b"])
     return table.assign(p_holm=p_holm, better=lower.where(p_holm <= 1 - conf_level, "neither"))
 

@@ -1,7 +1,7 @@
 """One split's rows, and the fitted models that its methods share."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
@@ -56,7 +56,9 @@ class Split:
         key = id(scorer), bool(given)
         if key not in self._references:
             chosen = mahalanobis if scorer is None else scorer
-            self._references[key] = fit(self.positives(), scorer=chosen, given=given)
+            fitted = fit(self.positives(), scorer=chosen, given=given)
+            # Both tables come from one, so no column can be a tag of either.
+            self._references[key] = replace(fitted, schema=replace(fitted.schema, tags={}))
         return self._references[key]
 
     def scores(self, scorer: Scorer | None) -> tuple[Floats, Floats]:
