@@ -18,8 +18,8 @@ from ocq.rows.reading import read_rows
 from ocq.rows.record import Rows, Survey
 from ocq.scorers.probes import checked_scores
 from ocq.scoring.covariates.conditions import Conditions, adjusted, explained, summary_lines
+from ocq.scoring.folds import Grouping, Varieties
 from ocq.scoring.scores import Scores
-from ocq.scoring.varieties import Varieties
 from ocq.types import Floats, Ints, ScoreFunction, Table
 
 
@@ -49,9 +49,7 @@ class Reference:
     schema: Schema
     rows: Rows
     distinct: Distinct
-    # A number for each row, shared by loose replicates. None where rows are known not to be any.
-    clumps: Ints | None
-    units: Ints  # named by the user, runs in time, or large clusters
+    grouping: Grouping
     folds: Ints
     effect: float
     unit_column: Hashable | None
@@ -116,12 +114,19 @@ class Reference:
         return report("Reference for one-class quantification", lines)
 
 
-def read_against(reference: Reference, table: Table, survey: Survey) -> Rows:
-    """Read a sample's rows, with the trend over any covariates taken out of them."""
+def read_measured(reference: Reference, table: Table, survey: Survey) -> Rows:
+    given = reference.conditions.covariates.schema if reference.conditions else None
+    return read_rows(reference.schema, table, survey, reference.unit_column, given)
+
+
+def without_trend(reference: Reference, rows: Rows) -> Rows:
+    """Take the trend over any covariates out of a sample's rows."""
     conditions = reference.conditions
-    given = conditions.covariates.schema if conditions else None
-    rows = read_rows(reference.schema, table, survey, reference.unit_column, given)
     return adjusted(conditions, rows, reference.rows, reference.distinct) if conditions else rows
+
+
+def read_against(reference: Reference, table: Table, survey: Survey) -> Rows:
+    return without_trend(reference, read_measured(reference, table, survey))
 
 
 def as_measured(reference: Reference, rows: Rows) -> Floats:

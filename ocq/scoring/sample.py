@@ -1,7 +1,7 @@
-"""Reading a sample against a reference: a table, chunks or Dask in, complete Rows out."""
+"""Reading a table, chunks or Dask against a reference, and making the rows ready to score."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import replace
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -13,9 +13,9 @@ from ocq.rows.schema import Schema
 from ocq.rows.weights import averaging_one
 from ocq.scoring.covariates.conditions import unjudged_note
 from ocq.scoring.draw import draw_stream
+from ocq.scoring.folds import with_doubts
 from ocq.scoring.membership import with_known
-from ocq.scoring.reference import Reference, completed, read_against
-from ocq.scoring.sharing import suited
+from ocq.scoring.reference import Reference, as_measured, completed, read_measured, without_trend
 from ocq.scoring.suspects import with_suspects_settled
 from ocq.types import Floats, Ints, Table
 
@@ -23,33 +23,53 @@ _WEIGHTED = "The share is weighted, and so is the count, with the weights scaled
 _SURELY_SEEN = 20  # rows of a category that a pure sample would be expected to hold
 
 
-def read_samples(
-    references: Sequence[Reference],
-    sample: Table,
-    survey: Survey,
-    cuts: Callable[[Floats], Floats],
-) -> list[tuple[Reference, Rows]]:
-    """Return each reference in the form that suits the sample, with the sample's rows for it.
+@dataclass(frozen=True, eq=False)
+class Sample:
+    """A sample as one form of a reference reads it."""
 
-    A stream's draw is exact at the `cuts`.
+    rows: Rows
+    copies: Ints  # how often the whole sample holds each distinct labelled row
+
+
+def read_sample(
+    references: Sequence[Reference], sample: Table, survey: Survey, cuts: Callable[[Floats], Floats]
+) -> dict[Reference, Sample]:
+    """Read the sample once, for every form of each reference.
+
+    A stream cannot be kept, so it is reduced to a draw, which is exact at the fixed score's `cuts`.
     """
-    forms = [form for one in references for form in (one, one.if_shared) if form]
-    drawn = {}
+    forms = {one: [form for form in (one, one.if_shared) if form] for one in references}
     if is_stream(sample):
-        at = [cuts(np.sort(form.scores)) for form in forms]
-        drawn = dict(zip(forms, draw_stream(forms, at, sample, survey), strict=True))
+        every = [form for own in forms.values() for form in own]
+        draws = draw_stream(every, [cuts(np.sort(form.scores)) for form in every], sample, survey)
+        return {f: Sample(one.weighted(), one.copies) for f, one in zip(every, draws, strict=True)}
+    read = {}
+    for reference, own in forms.items():
+        rows = read_measured(reference, sample, survey)
+        copies = reference.distinct.count(rows.hashes)
+        read |= {form: Sample(without_trend(form, rows), copies) for form in own}
+    return read
 
-    def read(form: Reference) -> Rows:
-        if drawn:
-            return _ready(form, drawn[form].weighted(), drawn[form].copies)
-        rows = read_against(form, sample, survey)
-        return _ready(form, rows, form.distinct.count(rows.hashes))
 
-    return [suited(reference, read) for reference in references]
+def prepared(reference: Reference, read: Mapping[Reference, Sample]) -> tuple[Reference, Rows]:
+    """Return the form of the reference that suits the sample, and complete rows for it to score."""
+    rows, varieties, form = _ready(reference, read[reference]), reference.varieties, reference
+    if not (varieties and reference.if_shared):
+        return reference, rows
+    new = rows.judged
+    new[reference.distinct.find(rows.hashes)[0]] = False
+    shared = not new.any() or varieties.are_visited(as_measured(form, rows), np.flatnonzero(new))
+    if shared:
+        form = replace(reference.if_shared, seed=reference.seed)
+        rows = _ready(form, read[reference.if_shared])
+    return form, with_doubts(
+        varieties, rows, as_measured(form, rows), len(form.rows), shared=shared
+    )
 
 
-def _ready(reference: Reference, rows: Rows, copies: Ints) -> Rows:
-    rows = with_suspects_settled(reference, with_known(reference, averaging_one(rows), copies))
+def _ready(reference: Reference, sample: Sample) -> Rows:
+    rows = with_known(reference, averaging_one(sample.rows), sample.copies)
+    rows = with_suspects_settled(reference, rows)
     return completed(reference, replace(rows, notes=rows.notes + _notes(reference, rows)))
 
 

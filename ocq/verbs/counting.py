@@ -7,7 +7,7 @@ from ocq.methods.counts import count
 from ocq.methods.shares import Counted, Method
 from ocq.rows.record import Survey
 from ocq.scoring.reference import Reference
-from ocq.scoring.sample import read_samples
+from ocq.scoring.sample import prepared, read_sample
 from ocq.scoring.weighting import weighted_alike
 from ocq.types import Scorer, Seed, Table
 from ocq.verbs.arguments import Columns, as_reference
@@ -24,13 +24,14 @@ def count_classes(
 ) -> list[Counted]:
     """Count each class in one sample. A class that is still a table is fitted first."""
     references = [as_reference(one, survey.columns, columns, scorer, rng) for one in classes]
-    samples = read_samples(references, sample, survey, method.cuts)
-    scores = [weighted_alike(*read, method.score(*read)) for read in samples]
+    read = read_sample(references, sample, survey, method.cuts)
+    samples = [prepared(reference, read) for reference in references]
+    scores = [weighted_alike(*both, method.score(*both)) for both in samples]
     counts = [
         count(rows, one, method.cuts(one.labelled), population=survey.population)
         for (_, rows), one in zip(samples, scores, strict=True)
     ]
     return [
-        Counted(*read, one, method.estimate(own))
-        for read, one, own in zip(samples, scores, with_shift_of_others(counts), strict=True)
+        Counted(*both, one, method.estimate(own))
+        for both, one, own in zip(samples, scores, with_shift_of_others(counts), strict=True)
     ]

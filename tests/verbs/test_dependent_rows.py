@@ -7,9 +7,9 @@ from scipy import stats
 from scipy.signal import lfilter
 
 import ocq
-from ocq.scoring.near_copies import clumps, near_copies
-from ocq.scoring.runs import likely_runs
-from ocq.scoring.varieties import learn_frame, tight_clusters
+from ocq.scoring.folds.near_copies import clumps, near_copies
+from ocq.scoring.folds.runs import likely_runs
+from ocq.scoring.folds.varieties import learn_frame, tight_clusters
 
 
 def remeasured(rows, times, rng):

@@ -139,13 +139,15 @@ def test_a_large_group_is_judged_on_its_own():
 def test_the_steady_scores_favour_neither_table(name):
     from ocq.methods.adaptive.method import adaptive_method
     from ocq.rows.record import Survey
-    from ocq.scoring.sample import read_samples
+    from ocq.scoring.sample import prepared, read_sample
 
     method, rng, ranks = adaptive_method(), np.random.default_rng(0), []
     for _ in range(6):
         reference = ocq.fit(rng.normal(size=(200, 40)))
         sample = np.r_[rng.normal(size=(200, 40)), rng.normal(1, size=(100, 40))]
-        scores = method.score(*read_samples([reference], sample, Survey(), method.cuts)[0])
+        scores = method.score(
+            *prepared(reference, read_sample([reference], sample, Survey(), method.cuts))
+        )
         check = scores.checks[name]
         ranks.append(stats.mannwhitneyu(check.labelled, check.sample[:200]).statistic / 200**2)
     assert np.mean(ranks) == pytest.approx(0.5, abs=0.035)

@@ -9,7 +9,7 @@ from ocq.scoring import draw
 from ocq.scoring.classes.classifier import Likelihoods, class_likelihoods
 from ocq.scoring.classes.joining import join
 from ocq.scoring.reference import fixed_scores
-from ocq.scoring.sample import read_samples
+from ocq.scoring.sample import prepared, read_sample
 
 COLUMNS = ["x", "y", "z"]
 # a and b overlap, c stands apart, and the last two are never labelled.
@@ -202,7 +202,8 @@ def test_repeated_labelled_rows_do_not_flatter_the_classifier(sample, jitter):
         rows = pd.concat([rows_of(rng, **{name: 150})[COLUMNS]] * 4)
         rows += rng.normal(0, jitter, rows.shape)
         references.append(ocq.fit(rows, groups=rows.index if jitter else None))
-    samples = [rows for _, rows in read_samples(references, sample, Survey(), np.sort)]
+    read = read_sample(references, sample, Survey(), np.sort)
+    samples = [prepared(reference, read)[1] for reference in references]
     joined = join(references, samples, list(map(fixed_scores, references, samples)))
     found = class_likelihoods(references, joined)
     # No rule does better than 84% on two normal laws that lie two deviations apart.

@@ -11,7 +11,7 @@ from scipy.stats import ks_2samp
 import ocq
 from ocq.rows.record import Survey
 from ocq.scoring.learnt.pooling import learnt_scores
-from ocq.scoring.sample import read_samples
+from ocq.scoring.sample import prepared, read_sample
 
 
 def weather(n, share=1.0, *, mix=(1, 2), within=(20, 32), seed=0):
@@ -372,4 +372,9 @@ def test_one_record_in_both_tables_does_not_excuse_all_copies():
     labelled, sample = (table.loc[table.index.repeat(8)] for table in (labelled, sample))
     reference = ocq.fit(labelled.sample(frac=1, random_state=0), given="heat")
     rows = pd.concat([sample, labelled[:1]]).sample(frac=1, random_state=0)
-    assert learnt_scores(*read_samples([reference], rows, Survey(), None)[0]).labelled_effect > 7
+    assert (
+        learnt_scores(
+            *prepared(reference, read_sample([reference], rows, Survey(), None))
+        ).labelled_effect
+        > 7
+    )

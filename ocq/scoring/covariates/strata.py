@@ -127,8 +127,7 @@ def _among(reference: Reference, own: Ints) -> Reference:
         reference,
         rows=rows,
         scores=reference.scores[own],
-        clumps=None if reference.clumps is None else reference.clumps[own],
-        units=reference.units[own],
+        grouping=reference.grouping.take(own),
         folds=reference.folds[own],
         distinct=distinct_rows(rows.hashes),
     )

@@ -10,18 +10,6 @@ MOST_SAMPLE = 1_000
 DRAWS = 3
 LOW_END = (0.005, 0.13)
 CROWDING = 0.03
-# A value held by more of the rows than this must reach every fold's training rows.
-COMMON_SHARE = 0.05
-# A few labelled units show little of how units differ. Held out whole, a large new unit of
-# negatives is then like nothing that its fold has seen, and passes for positive; dealt out to all
-# folds, one of positives looks drifted. So with fewer than FEW_UNITS, where drift is allowed for, a
-# new unit that holds more than LARGE_UNIT of the sample is dealt out in PIECES.
-FEW_UNITS = 10
-LARGE_UNIT = 0.03
-PIECES = 2
-# A table that crowds into a few conditions ties more often by chance. Believe up to this many times
-# as often: where every record has its own conditions, one shared record would excuse all copies.
-MOST_CROWDING = 10
 # Where common values make up this much of the positives, scores become ranks within the fold.
 MOSTLY_COMMON = 0.25
 

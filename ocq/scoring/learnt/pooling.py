@@ -10,10 +10,9 @@ import pandas as pd
 from ocq.results import counted
 from ocq.rows.record import Rows
 from ocq.scoring.covariates.strata import in_strata
-from ocq.scoring.folds import assign_folds
+from ocq.scoring.folds import assign_folds, pooled_dependence
 from ocq.scoring.learnt import constants
 from ocq.scoring.learnt.contrast import Pool, contrast_scores
-from ocq.scoring.learnt.dependence import pooled_dependence
 from ocq.scoring.own_scores import with_own_scores
 from ocq.scoring.radius import moved_closer, radius_scores
 from ocq.scoring.reference import Reference
@@ -57,7 +56,15 @@ def _learnt(drift: bool, reference: Reference, rows: Rows, fixed: Scores) -> Sco
     base = np.append(fixed.labelled, fixed.sample)
     pool = Pool(reference.schema, reference.rows.cells, rows.cells)
     ranks = _ranks(np.append(reference.rows.hashes, rows.hashes), base)
-    dependence = pooled_dependence(reference, rows, pool, ranks, drift=drift)
+    dependence = pooled_dependence(
+        reference.rows,
+        reference.grouping,
+        reference.distinct,
+        rows,
+        reference.schema.numeric,
+        ranks,
+        drift=drift,
+    )
     rng = np.random.default_rng(reference.seed)
     draws = map(partial(assign_folds, dependence.together), repeat(rng))
 

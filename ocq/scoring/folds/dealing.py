@@ -1,4 +1,4 @@
-"""Cross-validating a scorer on the positives."""
+"""Dealing rows into folds, and scoring each by a model that has not seen its own."""
 
 from collections.abc import Callable
 from functools import partial

@@ -1,0 +1,22 @@
+"""Which rows share a fold. Rows that could give one another away are held out together.
+
+`group_labelled` decides for the labelled rows, once. `pooled_dependence` extends that to a sample.
+"""
+
+from ocq.scoring.folds.dealing import FOLDS, assign_folds, by_own_fold, cross_validate
+from ocq.scoring.folds.labelled import Grouping, group_labelled
+from ocq.scoring.folds.pooled import pooled_dependence
+from ocq.scoring.folds.sharing import with_doubts
+from ocq.scoring.folds.varieties import Varieties
+
+__all__ = [
+    "FOLDS",
+    "Grouping",
+    "Varieties",
+    "assign_folds",
+    "by_own_fold",
+    "cross_validate",
+    "group_labelled",
+    "pooled_dependence",
+    "with_doubts",
+]
