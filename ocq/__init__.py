@@ -18,6 +18,7 @@ from ocq.plots.evaluation import (
 )
 from ocq.plots.imbalance import plot_imbalance
 from ocq.plots.methods import plot_bins, plot_overflow, plot_threshold
+from ocq.plots.sensitivity import plot_sensitivity
 from ocq.plots.trend import plot_trend
 from ocq.results import Estimate, tidy
 from ocq.scorers.autoassociator import autoassociator
@@ -120,6 +121,7 @@ __all__ = [
     "plot_error_by_threshold",
     "plot_imbalance",
     "plot_overflow",
+    "plot_sensitivity",
     "plot_share",
     "plot_threshold",
     "plot_trend",

@@ -26,7 +26,7 @@ _LARGEST_DOT = 45
 def plot_diagnosis(diagnosis: Diagnosis, *, ax: Axes | None = None) -> Axes:
     """Plot the estimate against the threshold. A trustworthy curve falls, then runs flat.
 
-    Judge the shaded part. Where the learnt score's curve still falls there, and the steady score's
+    Judge the shaded part. Where the learnt score's curve still falls there, and the smooth score's
     falls with it, negatives overlap the positives. Where that one stays above, positives drifted.
 
     Parameters
@@ -60,8 +60,8 @@ def plot_diagnosis(diagnosis: Diagnosis, *, ax: Axes | None = None) -> Axes:
     ax.plot(curve["q"], curve["estimate"], "o-", color=blue, markersize=3, label="learnt score")
     band = {"color": blue, "alpha": 0.2, "linewidth": 0, "label": f"its {level} limits"}
     ax.fill_between(curve["q"], curve["conf_low"], curve["conf_high"], **band)
-    ax.plot(curve["q"], curve["steady"], "^-", color=green, markersize=4, label="steady scores")
-    ax.plot(curve["q"], curve["near"], "--", color=green, linewidth=1, label="nearness alone")
+    ax.plot(curve["q"], curve["steady"], "^-", color=green, markersize=4, label="smooth score")
+    ax.plot(curve["q"], curve["near"], "--", color=green, linewidth=1, label="distance alone")
     ax.axvspan(judged.min(), judged.max(), color="0.93", zorder=0, label="the part to judge")
     ax.axhline(100 * result.estimate, color=orange, label="ocq's estimate")
     ax.axhline(100 * result.conf_low, color=orange, linestyle=":", label=f"its {level} interval")

@@ -7,6 +7,7 @@ that moves by d in those units changes its radius by d at most.
 from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 
 from ocq.blocks import evenly_spaced, in_blocks
 from ocq.rows import expand
@@ -47,3 +48,15 @@ def radius_scores(reference: Reference, rows: Rows, like: Scores) -> Scores:
 def moved_closer(radii: Scores, drift: float) -> Scores:
     """Return the scores that the sample's rows would have, if they undid a drift of this size."""
     return replace(radii, sample=radii.sample + drift)
+
+
+def distance_between_units(reference: Reference) -> float:
+    """Return the typical distance from one named unit's centre to another's, or NaN for none."""
+    units, names = pd.factorize(reference.rows.units)
+    if len(names) < 2:
+        return np.nan
+    known = expand(reference.schema, reference.rows.cells)
+    spread = known.std(axis=0)
+    centres = pd.DataFrame(known / np.where(spread, spread, np.inf)).groupby(units).mean()
+    # The mean squared distance between two centres is twice their variance.
+    return float(np.sqrt(2 * centres.var().mean()))

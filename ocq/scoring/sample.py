@@ -43,7 +43,7 @@ def read_sample(
         every = [form for own in forms.values() for form in own]
         draws = draw_stream(every, [cuts(np.sort(form.scores)) for form in every], sample, survey)
         return {f: Sample(one.weighted(), one.copies) for f, one in zip(every, draws, strict=True)}
-    read = {}
+    read: dict[Reference, Sample] = {}
     for reference, own in forms.items():
         rows = read_measured(reference, sample, survey)
         copies = reference.distinct.count(rows.hashes)

@@ -1,20 +1,21 @@
 """How far an estimate can be trusted."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from ocq.checks import check_conf_level
+from ocq.checks import check_conf_level, check_number
 from ocq.methods.adaptive.method import adaptive_method
 from ocq.methods.adaptive.remarks import SEE_DIAGNOSE
+from ocq.methods.adaptive.sensitivity import limits_by_drift, tipping_point
 from ocq.methods.counts import count, cuts_at
 from ocq.methods.estimates import single_estimate
 from ocq.methods.limits import one_cut_limits
 from ocq.results import Estimate, report, sizes_line
 from ocq.rows.record import Rows
-from ocq.scoring.radius import radius_scores
+from ocq.scoring.radius import distance_between_units, radius_scores
 from ocq.scoring.reference import Reference
 from ocq.scoring.scores import Scores
 from ocq.types import Floats, Scorer, Seed, Table
@@ -28,8 +29,8 @@ JUDGED_PART = (0.25, 0.7)  # few negatives get this far
 _SHOWN = [0.05, 0.25, 0.5, 0.7]
 _CURVES = {
     "estimate": "share, by learnt score:",
-    "steady": "by the steady scores:",
-    "near": "by nearness alone:",
+    "steady": "by the smooth score:",
+    "near": "by distance alone:",
 }
 _LEVEL = "The estimate levels off. Negatives that look exactly like positives would not show."
 
@@ -49,9 +50,9 @@ class Diagnosis:
         Whether the estimate takes the positives to have drifted, in any group.
     curve : DataFrame
         For each `q`, the share of positives left below the `threshold`: the `estimate` from that
-        threshold alone, with its own limits. `steady` is the same estimate from scores that
-        overlook most drift: the lower of two. `near` is one of those, by nearness to the labelled
-        rows alone. `judged` marks where to compare the curves.
+        threshold alone, with its own limits. `steady` is the same estimate from the smooth score,
+        which overlooks most drift, and `near` is that from the distance to the labelled rows'
+        centre alone. `judged` marks where to compare the curves.
     columns : DataFrame
         The columns that most separate the tables, first. `separation` runs from 0 to 1: it is the
         Kolmogorov-Smirnov distance or, for categories, the total variation. `direction` says
@@ -63,6 +64,14 @@ class Diagnosis:
         `evidence` is a chi-square, on two degrees of freedom, for any change in the positives.
     moved : DataFrame
         The rows of `columns` in which the positives have changed beyond chance, the clearest first.
+    sensitivity : DataFrame
+        For each `drift` that might be stated, the upper limit `conf_high` that is then proved.
+    share, tipping_point : float
+        The upper limit stays within `share` for any drift up to `tipping_point`. That is NaN if
+        even no drift at all would not keep it there, and with `by`.
+    between_units : float
+        How far the labelled rows' units typically lie from one another, as a guide to the drift
+        that new ones may show. It is NaN unless `fit` was given `groups`.
     """
 
     result: Estimate[float] | pd.DataFrame
@@ -71,6 +80,10 @@ class Diagnosis:
     curve: pd.DataFrame
     columns: pd.DataFrame
     moved: pd.DataFrame
+    sensitivity: pd.DataFrame
+    share: float
+    tipping_point: float
+    between_units: float
     notes: tuple[str, ...]
 
     def to_frame(self) -> pd.DataFrame:
@@ -133,6 +146,7 @@ def diagnose(
     by: Any = None,
     weights: Any = None,
     cluster: Any = None,
+    share: float | None = None,
     conf_level: float = 0.95,
     population: bool = False,
     drift: bool | float = True,
@@ -159,6 +173,9 @@ def diagnose(
         Sampling weights, as in `quantify`. The table of columns does not use them.
     cluster : column name or array, optional
         The clusters in which the sample's rows were drawn, as in `quantify`.
+    share : float, optional
+        A share that matters to you, such as 0.05. The printout says how far the positives would
+        have to have moved for the truth to exceed it. By default, a round one above the estimate.
     conf_level : float
         The level of the intervals.
     population : bool
@@ -185,13 +202,17 @@ def diagnose(
     (False, 2)
     """
     conf_level, survey = check_conf_level(conf_level), survey_of(by, weights, cluster, population)
-    method = adaptive_method(drift=drift)
+    method, tail = adaptive_method(drift=drift), (1 - conf_level) / 2
+    share = None if share is None else check_number("share", share, 0, 1, ends="()")
     [found] = count_classes(method, [reference], sample, survey, columns, scorer, rng)
     fitted, rows, shares, keys = found.reference, found.rows, found.shares, survey.by
     # The curves and columns may show drift even where the estimate is told to assume none.
     scores = found.scores if drift else adaptive_method().score(fitted, rows)
-    unchecked = replace(scores, smooth=None, reach=None)
-    steady = [radius_scores(fitted, rows, scores), scores.smooth or unchecked]
+    radii = radius_scores(fitted, rows, scores)
+    sensitivity = limits_by_drift(rows, radii, tail, population)
+    highs = sensitivity["conf_high"].to_numpy()
+    share, tipping = (np.nan, np.nan) if keys else tipping_point(highs, share, shares.estimate[0])
+    between_units = distance_between_units(fitted)
     changes = keyed(rows.keys, column_changes(fitted, rows, scores))
     moved = moved_columns(changes, len(fitted.columns))
     levels_off = bool(shares.flags["levels_off"].all())
@@ -202,16 +223,21 @@ def diagnose(
         else single_estimate(method, shares, conf_level, population),
         levels_off=levels_off,
         drifted=drifted,
-        curve=keyed(rows.keys, _curves(rows, unchecked, steady, (1 - conf_level) / 2)),
+        curve=keyed(rows.keys, _curves(rows, scores, radii, tail)),
         columns=changes,
         moved=moved,
+        sensitivity=keyed(rows.keys, sensitivity),
+        share=share,
+        tipping_point=tipping,
+        between_units=between_units,
         notes=(_LEVEL,) * levels_off
         + tuple(note.removesuffix(SEE_DIAGNOSE) for note in found.notes)
-        + (_suggestion(fitted, rows, scores, moved) if drifted else ()),
+        + (_suggestion(fitted, rows, scores, moved) if drifted else ())
+        + _drift_guide(share, tipping, between_units),
     )
 
 
-def _curves(rows: Rows, learnt: Scores, steady: list[Scores], tail: float) -> pd.DataFrame:
+def _curves(rows: Rows, learnt: Scores, radii: Scores, tail: float) -> pd.DataFrame:
     def figures(scores: Scores) -> Floats:
         counts = count(rows, scores, cuts_at(scores.labelled, _QUANTILES))
         by_cut = [one_cut_limits(counts, cut, tail) for cut in range(len(_QUANTILES))]
@@ -220,8 +246,18 @@ def _curves(rows: Rows, learnt: Scores, steady: list[Scores], tail: float) -> pd
     cuts, groups = cuts_at(learnt.labelled, _QUANTILES), len(rows.sizes)
     curve = pd.DataFrame({"q": np.tile(_QUANTILES, groups), "threshold": np.tile(cuts, groups)})
     curve[["estimate", "conf_low", "conf_high"]] = figures(learnt)
-    near, broad = (figures(scores)[:, 0] for scores in steady)
-    return curve.assign(steady=broad, near=near, judged=curve["q"].between(*JUDGED_PART))
+    near, smooth = (figures(scores)[:, 0] for scores in (radii, learnt.smooth or learnt))
+    return curve.assign(steady=smooth, near=near, judged=curve["q"].between(*JUDGED_PART))
+
+
+def _drift_guide(share: float, tipping: float, between_units: float) -> tuple[str, ...]:
+    sentences = {
+        f"The share could exceed {100 * share:g}% only if the positives had moved by more than "
+        f"{tipping:g} standard deviations a column.": tipping > 0,
+        f"The labelled units lie about {between_units:.2g} standard deviations a column from one "
+        "another, which is a guide to drift=.": between_units > 0,
+    }
+    return tuple(sentence for sentence, true in sentences.items() if true)
 
 
 def _suggestion(

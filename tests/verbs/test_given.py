@@ -135,9 +135,8 @@ def test_ties_that_chance_makes_under_one_condition_are_not_taken_for_replicates
     for seed in range(6):
         # The sample crowds into four of the hours, so its rows tie far more often.
         reference = ocq.fit(rows(900, 1, 24, seed).round(1), given="hour")
-        [(_, sample)] = read_samples(
-            [reference], rows(600, 0.5, 4, seed + 6).round(1), Survey(), None
-        )
+        read = read_sample([reference], rows(600, 0.5, 4, seed + 6).round(1), Survey(), None)
+        _, sample = prepared(reference, read)
         scores = learnt_scores(reference, sample)
         effects.append([scores.labelled_effect, scores.sample_effect])
     assert np.mean(effects, axis=0).max() < 1.25

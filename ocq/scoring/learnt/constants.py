@@ -40,13 +40,6 @@ PRIOR_ROWS = 0.5
 # The shares of the pooled rows in a column's tail, from a rare kind of negative to a common one.
 TAILS = (0.03, 0.06, 0.12, 0.24)
 
-# ---- The smooth score
-
-# The learnt score rejects the sample rows that it puts below all but this share of the labelled.
-REJECTED = 0.03
-# Greater than the learnt score's penalty, since this fit must not follow the drift.
-SMOOTH_PENALTY = 0.4
-
 # ---- Blending the parts
 
 # Weights on the parts' normal scores. A fold keeps to the first blend unless another is clearly

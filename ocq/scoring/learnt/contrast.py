@@ -11,9 +11,9 @@ from ocq.rows import Schema, expand
 from ocq.scoring.folds import by_own_fold
 from ocq.scoring.learnt import constants
 from ocq.scoring.learnt.learners import kernel_features
-from ocq.scoring.learnt.smooth import far_weights, fit_smooth
 from ocq.scoring.learnt.space import learn_space
 from ocq.scoring.learnt.training import Contrast, learn_contrast
+from ocq.scoring.smooth import far_weights, fit_smooth
 from ocq.types import Flags, Floats, Ints
 
 
