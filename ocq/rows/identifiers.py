@@ -56,7 +56,9 @@ def may_be_tag(values: Floats) -> bool:
     """Whether numbers may name traps or years: they recur, and have no tails as measurements do."""
     values = values[np.isfinite(values)]
     distinct = len(np.unique(values))
-    return 0 < 2 * distinct <= len(values) and (distinct <= _FEW_VALUES or not _thins_out(values))
+    if not 0 < 2 * distinct <= len(values):
+        return False
+    return distinct <= _FEW_VALUES or not ((values % 1).any() or _thins_out(values))
 
 
 def _thins_out(values: Floats) -> bool:

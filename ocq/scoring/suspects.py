@@ -106,7 +106,10 @@ def _parts_the_tables(reference: Reference, at: int, values: Floats) -> bool:
     if schema.numeric[at]:
         nearest = known[((known[1:] + known[:-1]) / 2).searchsorted(values)]
         shared = np.abs(values - nearest) <= storage_noise(nearest)
-        return not shared.any() and may_be_tag(values.astype(np.float32))
+        # Whole numbers that have all gained a fraction were recalibrated, not renamed.
+        values = values.astype(np.float32)
+        recalibrated = (values % 1).any() and not (known % 1).any()
+        return not (shared.any() or recalibrated) and may_be_tag(values)
     # Where most positives are of rare categories, unseen ones join them and do no harm.
     indicators = np.array(schema.indicators[at])
     pooled = indicators[reference.rows.cells[:, at].astype(int)] == indicators[-1]

@@ -229,3 +229,15 @@ def test_the_first_remedy_is_the_last(frames):
         reference = pasted(message, positives)
         assert share(reference, sample) == expected
         assert len(ocq.quantify(reference, sample, by="site", method="pat")) == 2
+
+
+def test_recalibrated_grades_and_rounded_measurements_are_no_tags(frames, rng):
+    tables = [
+        table.assign(
+            grade=rng.integers(5, size=len(table)),
+            proof=rng.uniform(9, 14, len(table)).round(1),
+            sugar=rng.uniform(1, 5, len(table)).round(1),
+        )
+        for table in frames(0.4)
+    ]
+    assert share(tables[0], tables[1] + 0.013) == pytest.approx(0.4, abs=0.05)

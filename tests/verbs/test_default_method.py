@@ -84,10 +84,48 @@ def test_negatives_inside_the_positives_cloud_are_found(mixture):
     positives, sample = mixture(1, width=10)
     sample[160:] *= 0.3
     assert ocq.quantify(positives, sample, method="pat").estimate > 0.9
-    assert ocq.quantify(positives, sample, drift=False).estimate == pytest.approx(0.4, abs=0.04)
-    # They could as well be positives from a narrower range of conditions.
-    either = ocq.quantify(positives, sample)
-    assert either.conf_low <= 0.4 and either.conf_high == 1
+    result = ocq.quantify(positives, sample)
+    assert result.estimate == pytest.approx(0.4, abs=0.04)
+    assert result.conf_low <= 0.4 <= result.conf_high
+
+
+@pytest.mark.parametrize("counted", ["benign", "malignant"])
+def test_either_class_of_tumour_can_be_counted(counted):
+    table, errors = ocq.datasets.load("wbcd"), []
+    for seed in range(8):
+        rows = table.sample(frac=1, random_state=seed)
+        own = rows.pop("label") == counted
+        known = rows[own].head(150)
+        result = ocq.quantify(known, rows.drop(known.index))
+        errors.append(result.estimate - (truth := own.drop(known.index).mean()))
+        assert result.conf_low <= truth <= result.conf_high
+    assert np.abs(errors).mean() < 0.03
+
+
+def test_the_estimate_rises_steadily_and_one_row_hardly_moves_it():
+    rng = np.random.default_rng(0)
+    reference = ocq.fit(rng.normal(size=(300, 6)))
+    own, others = rng.normal(size=(400, 6)), rng.normal(1.2, size=(400, 6))
+    samples = [np.r_[own[:hits], others[hits:]] for hits in range(0, 401, 40)]
+    whole, short = (
+        np.array([ocq.quantify(reference, sample[cut:]).estimate for sample in samples])
+        for cut in (0, 1)
+    )
+    assert np.diff(whole) == pytest.approx(0.1, abs=0.05)
+    assert np.abs(whole - short).mean() < 0.015
+
+
+def test_few_labelled_rows_give_much_the_same_width_from_draw_to_draw(mixture):
+    found = ocq.tidy([ocq.quantify(*mixture(0.5, m=110, shift=3, seed=k)) for k in range(30)])
+    narrow, wide = np.quantile(found["conf_high"] - found["conf_low"], [0.1, 0.9])
+    assert wide < 2 * narrow
+
+
+def test_a_wild_cell_does_not_hide_its_column(mixture):
+    positives, sample = mixture(1, width=8)
+    sample[160:, 0] += 6
+    sample[-1, 0] = 1e7
+    assert ocq.quantify(positives, sample).estimate == pytest.approx(0.4, abs=0.02)
 
 
 def test_one_telling_column_among_many(mixture):

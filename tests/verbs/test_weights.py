@@ -162,3 +162,27 @@ def test_a_stream_keeps_its_heavy_rows(reference, monkeypatch):
     learnt = ocq.quantify(reference, chunks(stream, 3_000), weights="w")
     assert learnt.conf_low < truth(stream) < learnt.conf_high < learnt.conf_low + 0.25
     assert learnt.estimate == pytest.approx(truth(stream), abs=0.02)
+
+
+def by_mass(rng):
+    """The weight is a trait, so the labelled rows are like the positives before weighting."""
+    table = mixed(rng, 800, 0.4)
+    return table.assign(w=np.exp(table["x"] - 6 * ~table["positive"]))
+
+
+def thinned(rng):
+    """The weight undoes an uneven draw, so they are like the positives after it."""
+    table = mixed(rng, 6000, 0.4)
+    chance = np.where(table["x"] - 6 * ~table["positive"] > 0.5, 0.3, 0.03)
+    return table.assign(w=1 / chance)[rng.random(6000) < chance]
+
+
+@pytest.mark.parametrize("draw_sample", [by_mass, thinned])
+def test_weights_may_depend_on_a_feature(draw_sample):
+    errors, missed = [], 0
+    for rng in np.random.default_rng(5).spawn(20):
+        known, rows = mixed(rng, 500, 1)[COLUMNS], draw_sample(rng)
+        result = ocq.quantify(known, rows, weights="w", drift=False)
+        errors.append(result.estimate - truth(rows))
+        missed += not result.conf_low <= truth(rows) <= result.conf_high
+    assert abs(np.mean(errors)) < 0.01 and missed <= 1
