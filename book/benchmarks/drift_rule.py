@@ -23,11 +23,11 @@ from ocq.verbs.counting import count_classes
 
 SEED, TABLE_FOLDS = 1, 5
 # What a point of error on each board counts for. Under far drift no estimate is right.
-WEIGHTS = {"alike": 1.5, "rare": 1, "paper": 2, "overlapping": 1, "drift": 0.8, "simulated": 0.3}
+WEIGHTS = {"alike": 1.5, "rare": 1, "paper": 2, "overlapping": 2, "drift": 0.8, "simulated": 0.3}
 WIDTH_WEIGHTS = WEIGHTS | {"alike": 0.5, "rare": 0.1, "drift": 1.5, "far": 0.1}
 # A miss costs as much as this many whole widths, and a steep rule this much for each squared slope.
 MISS, STEEPNESS = 1.2, 5e-5
-ODDS, LIMIT = ["won", "gap", "overlap", "bar"], ["caution", "benefit", "too_far"]
+ODDS, LIMIT = ["won", "gap", "valley", "size", "bar"], ["caution", "benefit", "too_far"]
 
 
 @dataclass(frozen=True)
@@ -77,11 +77,12 @@ def fitted(trials, used):
 
     def error(rule):
         misses = np.hypot(answers(trials, rule)[0] - truth, 0.01)
-        return of_error @ misses + STEEPNESS * (rule.won**2 + rule.gap**2 + rule.overlap**2)
+        return of_error @ misses + STEEPNESS * (sum(getattr(rule, name) ** 2 for name in ODDS[:-1]))
 
     def width(rule):
         high = answers(trials, rule)[1]
-        return of_width @ (high + MISS * expit((truth - high) / 0.01))
+        misses = MISS * expit((truth - high) / 0.01)
+        return of_width @ (high + misses) + 100 * STEEPNESS * rule.caution**2
 
     def best(rule, names, loss):
         def changed(values):
@@ -90,7 +91,7 @@ def fitted(trials, used):
         start = [getattr(rule, name) for name in names]
         return changed(minimize(lambda x: loss(changed(x)), start, method="BFGS").x.round(2))
 
-    start = drift.Rule(won=1, gap=1, overlap=0, bar=5, caution=1, benefit=0, too_far=0.2)
+    start = drift.Rule(won=1, gap=1, valley=0, size=0, bar=5, caution=1, benefit=0, too_far=0.2)
     return best(best(start, ODDS, error), LIMIT, width)
 
 

@@ -29,6 +29,7 @@ _FEWEST_ROWS = 10
 _WORD = re.compile(r"[\u0e00-\u0e7f\u3040-\u9fff]{1,2}|(?<!\S)[^\W\d_]+")
 _ONE_OFFS = 0.1  # the share of the rows; each such phrase is a category that no other row has
 _FEW_VALUES = 5  # too few to show whether they thin out
+_UNEVEN = 8  # the commonest value over the rarest; a measurement with two peaks has rarer ones
 COUNTER, TIMESTAMP, KEY, TEXT = "a row counter", "a timestamp", "a unique text key", "free text"
 MAYBE_COUNTER = "a row counter or a clock, or else a measurement"
 
@@ -55,10 +56,11 @@ def identifier_in_text(counts: pd.Series, *, alone: bool) -> str | None:
 def may_be_tag(values: Floats) -> bool:
     """Whether numbers may name traps or years: they recur, and have no tails as measurements do."""
     values = values[np.isfinite(values)]
-    distinct = len(np.unique(values))
-    if not 0 < 2 * distinct <= len(values):
+    _, counts = np.unique(values, return_counts=True)
+    if not 0 < 2 * len(counts) <= len(values):
         return False
-    return distinct <= _FEW_VALUES or not ((values % 1).any() or _thins_out(values))
+    even = counts.max() <= _UNEVEN * counts.min() and not _thins_out(values)
+    return len(counts) <= _FEW_VALUES or bool(even and not (values % 1).any())
 
 
 def _thins_out(values: Floats) -> bool:

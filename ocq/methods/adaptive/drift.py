@@ -2,7 +2,7 @@
 
 Sample rows that differ a little from the labelled positives are either overlapping negatives or
 drifted positives. Drift is believed when the smooth score wins rows back, the rows that it still
-rejects lie far off, and few negatives seem to overlap the positives.
+rejects lie far off, and few lie in the valley between.
 """
 
 from collections.abc import Callable, Sequence
@@ -17,6 +17,7 @@ from ocq.methods.adaptive.shift import shift_limits, shifted_share
 from ocq.methods.counts import DRIFT_CUTS, LENIENT, Counts, DriftCounts
 from ocq.methods.limits import Tail, most_positives
 from ocq.methods.shares import Margins, Shares, bounded
+from ocq.scoring.learnt.constants import MOST_LABELLED, MOST_SAMPLE
 from ocq.types import Flags, Floats
 
 # The drift that the default allows for, in the positives' standard deviations a column.
@@ -25,8 +26,12 @@ USUAL_TAIL = 0.025
 # No score is perfect, so even in huge tables this part of the share counts as noise.
 _LEAST_NOISE = 0.02
 _NOTABLE = 1.5  # standard errors; readings closer than this are not worth telling apart
-SHIFT_ERRORS = 1.5
+# The positives' shift is judged above the cuts that keep these shares of them: drift shows best at
+# the first, and negatives hardly reach the second. It may be this many standard errors greater.
 KEEPING = (0.97, 0.75)
+SHIFT_ERRORS = 1.5
+# A class counts as found with this many rows above the labelled median, or this share of the rows.
+_FOUND_ROWS, _FOUND_SHARE = 2.5, 0.025
 WIDE = 0.02  # an allowance on a share that a reader will wonder about
 
 
@@ -34,16 +39,17 @@ WIDE = 0.02  # an allowance on a share that a reader will wonder about
 class Rule:
     """The fitted constants, which book/benchmarks/drift_rule.py gives."""
 
-    # The log odds of drift are these three times their signs, less the bar.
-    won: float = 6.7
-    gap: float = 3.5
-    overlap: float = -2.1
-    bar: float = 18.2
+    # The log odds of drift are these four times their signs, less the bar.
+    won: float = 8.05
+    gap: float = 1.74
+    valley: float = -1.97
+    size: float = 6.74
+    bar: float = 53.29
     # The upper limit takes this part of those log odds, and then this much more.
-    caution: float = 0.67
-    benefit: float = -1.0
+    caution: float = 0.91
+    benefit: float = 2.64
     # For each positive that is won back, this many may have moved too far for that.
-    too_far: float = 0.25
+    too_far: float = 0.28
 
 
 RULE = Rule()
@@ -58,25 +64,29 @@ class Signs:
     noise: Floats  # the standard error of a share
     won: Floats  # the smooth score's reading at its strict cut over the sharp one, in that noise
     gap: Floats  # how far off the rows lie that the smooth score rejects
-    overlap: Floats  # the sharp reading's allowance for hidden negatives, as a part of the share
+    valley: Floats  # the rows between those and the positives, in that noise
+    size: Floats  # of the tables; small ones give a poor score, which seems to win rows back
 
     def log_odds(self, rule: Rule) -> Floats:
-        return rule.won * self.won + rule.gap * self.gap + rule.overlap * self.overlap - rule.bar
+        for_drift = rule.won * self.won + rule.gap * self.gap + rule.size * self.size
+        return for_drift + rule.valley * self.valley - rule.bar
 
 
 def read_signs(counts: Counts, sharp: Shares) -> Signs:
     smooth, gap = _of(counts).smooth, _of(counts).gap
-    curve = bounded(counts, (smooth.passed / smooth.n[:, None] * (smooth.m + 1) / smooth.kept).T)
-    lenient, rows = np.maximum(curve[LENIENT], sharp.estimate), counts.n / counts.sample_effect
+    curve = (smooth.passed / smooth.n[:, None] * (smooth.m + 1) / smooth.kept).T
+    strict, lenient = bounded(counts, curve[[-1, LENIENT]])
+    lenient, rows = np.maximum(lenient, sharp.estimate), counts.n / counts.sample_effect
     of_labelled = counts.labelled_effect / counts.m + _LEAST_NOISE**2
     noise = np.sqrt((lenient + 1 / rows) / rows + lenient**2 * of_labelled)
     return Signs(
         sharp=sharp.estimate,
         lenient=lenient,
         noise=noise,
-        won=np.arcsinh((curve[-1] - sharp.estimate) / noise),
+        won=np.arcsinh((strict - sharp.estimate) / noise),
         gap=np.log(gap.clip(1, 50)),
-        overlap=sharp.overlap / (lenient + 3 / rows),
+        valley=np.arcsinh((curve[0] - curve[LENIENT]) / noise),
+        size=-np.log(1 / min(counts.m, MOST_LABELLED) + 1 / np.minimum(counts.n, MOST_SAMPLE)),
     )
 
 
@@ -103,7 +113,7 @@ def allow_for_drift(
     drifted = (log_odds > 0) & (added > _NOTABLE * signs.noise)
     unsure = added + raised.clip(min=0) * (not stated) > _NOTABLE * signs.noise
     level = sharp.flags["levels_off"] & ~unsure
-    none = _none_found(whole) & _none_found(counts)
+    none = np.broadcast_to(_found(whole) < 0.5, len(estimate))
     wide = ~level & (sharp.overlap + added + raised > WIDE)
     return replace(
         sharp,
@@ -140,10 +150,11 @@ def _of(counts: Counts) -> DriftCounts:
     return counts.drift
 
 
-def _none_found(counts: Counts) -> Flags:
-    """Flag the groups with hardly a row among the labelled ones, unless another class has some."""
+def _found(counts: Counts) -> Floats:
+    """Return how clearly positives are found, from 0 to 1. Another class will do in their place."""
     deep = counts.passed[:, counts.nearest_cut(0.5)]
-    return (deep < np.minimum(2, 0.025 * counts.n)) & (_of(counts).shift_elsewhere > REACH)
+    own = (deep / np.minimum(_FOUND_ROWS, _FOUND_SHARE * counts.n)).clip(max=1)
+    return np.maximum(own, _of(counts).shift_elsewhere < REACH)
 
 
 def _stated_limit(counts: Counts, _: Floats, tail: Tail) -> Floats:
@@ -167,7 +178,7 @@ def smooth_limit(counts: Counts, tail: Tail) -> Floats:
 def shift_limit(counts: Counts, whole: Counts, tail: Tail) -> Floats:
     """Return the most positives that a shift within the reach could hide."""
     errors = SHIFT_ERRORS * ndtri(tail) / ndtri(USUAL_TAIL)
-    limits = [reach_limit(_of(counts).reach, tail)]
+    limits = [reach_limit(_of(counts).reach, tail).clip(max=1)]
     for keeping in KEEPING:
         # Positives found in other groups or classes vouch for a group that has none.
         elsewhere = np.minimum(shift_limits(whole, keeping, errors)[1], _of(counts).shift_elsewhere)
@@ -175,7 +186,7 @@ def shift_limit(counts: Counts, whole: Counts, tail: Tail) -> Floats:
         limits.append(
             shifted_share(counts, keeping, np.minimum(np.maximum(elsewhere, least), most))
         )
-    return np.min(limits, axis=0)
+    return limits[0] + _found(whole) * (np.min(limits, axis=0) - limits[0])
 
 
 def lenient_limit(
