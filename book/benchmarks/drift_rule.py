@@ -23,11 +23,19 @@ from ocq.verbs.counting import count_classes
 
 SEED, TABLE_FOLDS = 1, 5
 # What a point of error on each board counts for. Under far drift no estimate is right.
-WEIGHTS = {"alike": 1.5, "rare": 1, "paper": 2, "overlapping": 2, "drift": 0.8, "simulated": 0.3}
-WIDTH_WEIGHTS = WEIGHTS | {"alike": 0.5, "rare": 0.1, "drift": 1.5, "far": 0.1}
+WEIGHTS = {
+    "alike": 1.5,
+    "rare": 1,
+    "paper": 2,
+    "overlapping": 2,
+    "drift": 1.5,
+    "normal": 1,
+    "normal, drift": 0.4,
+}
+WIDTH_WEIGHTS = WEIGHTS | {"alike": 0.5, "rare": 0.1, "far": 0.1}
 # A miss costs as much as this many whole widths, and a steep rule this much for each squared slope.
 MISS, STEEPNESS = 1.2, 5e-5
-ODDS, LIMIT = ["won", "gap", "valley", "size", "bar"], ["caution", "benefit", "too_far"]
+ODDS, LIMIT = ["won", "beyond", "valley", "size", "bar"], ["caution", "benefit", "too_far"]
 
 
 @dataclass(frozen=True)
@@ -91,7 +99,7 @@ def fitted(trials, used):
         start = [getattr(rule, name) for name in names]
         return changed(minimize(lambda x: loss(changed(x)), start, method="BFGS").x.round(2))
 
-    start = drift.Rule(won=1, gap=1, valley=0, size=0, bar=5, caution=1, benefit=0, too_far=0.2)
+    start = drift.Rule(won=1, beyond=0, valley=0, size=0, bar=5, caution=1, benefit=0, too_far=0.2)
     return best(best(start, ODDS, error), LIMIT, width)
 
 

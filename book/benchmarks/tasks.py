@@ -7,6 +7,7 @@ with a column `label`, and perhaps a column `domain` for each row's batch, perso
 import os
 from dataclasses import dataclass
 from functools import cache
+from itertools import product
 from pathlib import Path
 
 import numpy as np
@@ -139,14 +140,17 @@ DRIFT = {
     "red wine, recalibrated": ("wine_quality", "red", halved, 0.2),
     "white wine, recalibrated": ("wine_quality", "white", halved, 0.3),
 }
-# task: how far the negatives lie in two of six columns, and how the positives change
-SIMULATED = {
-    "distinct": (4, lambda rows: rows),
-    "overlapping": (1.5, lambda rows: rows),
-    "moved": (4, lambda rows: rows + np.eye(6)[5]),
-    "moved far": (20, lambda rows: rows + 1.5 * np.eye(6)[4:].sum(axis=0)),
-    "moved towards the negatives": (4, lambda rows: rows + 0.6 * np.eye(6)[:2].sum(axis=0)),
-    "narrower": (4, lambda rows: rows * (1 - 0.7 * np.eye(6)[5])),
+# From standard normal rows to the sample's negatives, and to its positives. `axes` are the columns'.
+NEGATIVES = {
+    **{f"{far} away": lambda rows, axes, far=far: rows + far * axes[0] for far in (1.5, 2, 3, 4.5)},
+    "inside": lambda rows, axes: 0.3 * rows,
+    "of two kinds": lambda rows, axes: rows + np.resize([2.5, 7], (len(rows), 1)) * axes[0],
+}
+POSITIVES = {
+    "moved": lambda rows, axes: rows + axes[-1],
+    "moved far": lambda rows, axes: rows + 2 * axes[-1],
+    "moved towards the negatives": lambda rows, axes: rows + 0.8 * axes[0],
+    "narrower": lambda rows, axes: rows * (1 - 0.7 * axes[-1]),
 }
 
 
@@ -188,14 +192,19 @@ def far(rng, repeats):
 
 
 def simulated(rng, repeats):
-    for task, (apart, change) in list(SIMULATED.items()) * 2 * repeats:
-        for m, n in ((110, 500), (500, 500), (3000, 3000)):
-            sample, hits = rng.normal(size=(n, 6)), rng.integers(n // 10, n * 9 // 10)
-            sample[:hits] = change(sample[:hits])
-            sample[hits:, :2] += apart
-            yield Case(
-                "simulated", "simulated", task, rng.normal(size=(m, 6)), [(sample, hits / n)]
-            )
+    designs = [
+        *(("normal", name, lambda rows, _: rows, one) for name, one in NEGATIVES.items()),
+        *(
+            ("normal, drift", name, one, lambda x, axes: x + 6 * axes[0])
+            for name, one in POSITIVES.items()
+        ),
+    ]
+    for board, task, of_positives, of_negatives in designs * repeats:
+        for (m, n), width in product([(110, 500), (500, 500), (3000, 3000)], (2, 5, 12)):
+            axes, hits = np.eye(width), rng.integers(n // 10, n * 9 // 10)
+            own, others = np.split(rng.normal(size=(n, width)), [hits])
+            sample = np.vstack([of_positives(own, axes), of_negatives(others, axes)])
+            yield Case(board, "normal", task, rng.normal(size=(m, width)), [(sample, hits / n)])
 
 
 def cases(seed, repeats=2, boards=(every_class, chosen, drifting, far, simulated)):

@@ -14,10 +14,8 @@ from ocq.scoring.scores import Scores
 from ocq.types import Floats, Ints
 
 # The smooth score and the radius are cut where these shares of the labelled positives fall below.
-DRIFT_CUTS = (0, 0.01, 0.03, 0.13, 0.25)
+DRIFT_CUTS = (0, 0.01, 0.03, 0.25)
 LENIENT = DRIFT_CUTS.index(0.03)
-_CENTRAL = (0.1, 0.5, 0.9)  # quantiles that give a normal law's centre, and 2.56 deviations
-
 _ONE_CLUSTER = (
     "The rows come from one cluster, so the interval is for that cluster alone, not for others "
     "like it."
@@ -61,8 +59,7 @@ class Counts:
         n, drift = self.n.sum(keepdims=True), self.drift
         if drift:
             smooth, reach = drift.smooth.as_one_group(), drift.reach.as_one_group()
-            depths = drift.depths.sum(axis=1, keepdims=True)
-            drift = replace(drift, smooth=smooth, reach=reach, depths=depths)
+            drift = replace(drift, smooth=smooth, reach=reach)
         return replace(
             self,
             n=n,
@@ -87,16 +84,8 @@ class DriftCounts:
 
     smooth: Counts
     reach: Counts
-    # How far the rows that fail the smooth score's lenient cut lie below the labelled ones, in
-    # standard deviations of those: each group's sum, and then its sum of squares.
-    depths: Floats
     # The most that other classes of the same call seem to have shifted.
     shift_elsewhere: float = np.inf
-
-    @property
-    def gap(self) -> Floats:
-        """The mean depth, weighted by depth, so that the few positives there hardly count."""
-        return self.depths[1] / (self.depths[0] + 1e-9)
 
 
 def count(rows: Rows, scores: Scores, cuts: Floats, *, population: bool = False) -> Counts:
@@ -148,14 +137,7 @@ def count(rows: Rows, scores: Scores, cuts: Floats, *, population: bool = False)
         replace(counts, **passing(one, cuts_at(one.labelled, DRIFT_CUTS)))
         for one in (scores.smooth, scores.reach)
     )
-    return replace(counts, drift=DriftCounts(smooth, reach, _depths(rows, scores.smooth)))
-
-
-def _depths(rows: Rows, smooth: Scores) -> Floats:
-    low, middle, high, cut = cuts_at(smooth.labelled, [*_CENTRAL, DRIFT_CUTS[LENIENT]])
-    depths = (middle - smooth.sample) * (2.56 / (high - low + 1e-9))
-    weights = rows.weights * depths * (rows.judged & (smooth.sample < cut))
-    return np.array([rows.total(weights), rows.total(weights * depths)])
+    return replace(counts, drift=DriftCounts(smooth, reach))
 
 
 def cuts_at(labelled: Floats, shares: Sequence[float] | Floats) -> Floats:

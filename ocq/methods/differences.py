@@ -21,8 +21,8 @@ from ocq.types import Flags, Floats, Ints
 # drifted positives fail the lenient one.
 _STRICT, _LENIENT = 0.75, 0.97
 # A few labelled positives can suggest an overlap where there is none: as a part of the share, up
-# to about this number over theirs.
-_CHANCE_OVERLAP = 8.0
+# to about this number over the root of theirs.
+_CHANCE_OVERLAP = 1.5
 # They can also hide one, up to this many standard deviations of their own error. It then shows
 # as lower scores in one group than in the other, which counts from this many deviations up.
 _HIDDEN_DEVIATIONS = 2.0
@@ -139,7 +139,7 @@ def _allowance(shares: Shares, strict: _Reading, a: Ints, b: Ints, one_score: Fl
     most = np.maximum(shares.estimate, strict.share) + 1e-12
     overlap, drift = shares.overlap / most, np.broadcast_to(shares.drift, most.shape)
     # An overlap that the labelled positives only suggest shows in both groups, and cancels.
-    by_chance = _CHANCE_OVERLAP * counts.labelled_effect / counts.m
+    by_chance = _CHANCE_OVERLAP * np.sqrt(counts.labelled_effect / counts.m)
     common = np.minimum(np.minimum(overlap[a], overlap[b]), by_chance) * one_score
     hidden = _HIDDEN_DEVIATIONS * np.sqrt(strict.scale_variance)
     part = overlap[a] + np.where(_lower_scores(counts, a, b) > _LOWER_SCORES, hidden, -common)

@@ -96,7 +96,9 @@ def _replaced(
         labelled.searchsorted(own.sample), labelled.searchsorted(own.sample, "right") + 1
     )
     sample = shared.sample.copy()
-    sample[rows.groups == group] = np.append(-np.inf, np.sort(shared.labelled))[ranks]
+    members, scale = rows.groups == group, np.sort(shared.labelled)
+    below_all = np.minimum(sample[members], np.nextafter(scale[0], -np.inf))
+    sample[members] = np.where(ranks, scale[ranks - 1], below_all)
     is_own = np.arange(len(rows.sizes)) == group
     return replace(
         shared,

@@ -16,7 +16,7 @@ from ocq.scoring.reference import Reference
 from ocq.scoring.scores import Scores
 from ocq.types import Floats
 
-# A column that hardly varies among the positives borrows this much of the sample's variance. A
+# A column that hardly varies among the positives takes this much of the sample's variance. A
 # greater scale only shortens a move, so the bound still holds.
 _BORROWED = 0.01
 _MOST_FOR_SCALE = 2_000
@@ -34,9 +34,9 @@ def radius_scores(reference: Reference, rows: Rows, like: Scores) -> Scores:
     training = (folds != np.arange(folds.max() + 1)[:, None]).astype(float)
     training /= training.sum(axis=1, keepdims=True)
     means = training @ known
-    variances = (training @ known**2 - means**2).clip(min=0) + floor
+    variances = np.maximum(training @ known**2 - means**2, floor)
     labelled = np.sqrt(((known - means[folds]) ** 2 / variances[folds]).mean(axis=1))
-    scale = 1 / ((known**2).mean(axis=0) + floor) / len(centre)
+    scale = 1 / np.maximum((known**2).mean(axis=0), floor) / len(centre)
 
     def radii(cells: Floats) -> Floats:
         return np.sqrt((expand(schema, cells) - centre) ** 2 @ scale)

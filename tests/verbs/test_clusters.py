@@ -54,9 +54,14 @@ def test_the_population_is_covered(reference, surveys):
 
 
 def test_differences_keep_their_level(reference, surveys):
-    run = surveys.index.get_level_values("run")
+    run = surveys.index.get_level_values("run").to_numpy()
     pairs = ocq.share_difference(
-        reference, surveys, by=run % 2, within=run // 2, cluster="trap", population=True
+        reference,
+        surveys,
+        by=pd.Series(run % 2, surveys.index, name="side"),
+        within=run // 2,
+        cluster="trap",
+        population=True,
     )
     assert (pairs["p_value"] < 0.05).sum() <= 6
 

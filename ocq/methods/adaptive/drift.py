@@ -1,8 +1,8 @@
 """The lenient reading, which allows for drift, and how far to prefer it to the sharp one.
 
 Sample rows that differ a little from the labelled positives are either overlapping negatives or
-drifted positives. Drift is believed when the smooth score wins rows back, the rows that it still
-rejects lie far off, and few lie in the valley between.
+drifted positives. Drift is believed when the smooth score wins rows back, still rejects many others,
+and finds few in the valley between.
 """
 
 from collections.abc import Callable, Sequence
@@ -18,7 +18,7 @@ from ocq.methods.counts import DRIFT_CUTS, LENIENT, Counts, DriftCounts
 from ocq.methods.limits import Tail, most_positives
 from ocq.methods.shares import Margins, Shares, bounded
 from ocq.scoring.learnt.constants import MOST_LABELLED, MOST_SAMPLE
-from ocq.types import Flags, Floats
+from ocq.types import Floats
 
 # The drift that the default allows for, in the positives' standard deviations a column.
 REACH = 1.5
@@ -40,16 +40,16 @@ class Rule:
     """The fitted constants, which book/benchmarks/drift_rule.py gives."""
 
     # The log odds of drift are these four times their signs, less the bar.
-    won: float = 8.05
-    gap: float = 1.74
-    valley: float = -1.97
-    size: float = 6.74
-    bar: float = 53.29
+    won: float = 10.04
+    beyond: float = 6.12
+    valley: float = -6.44
+    size: float = 5.13
+    bar: float = 30.74
     # The upper limit takes this part of those log odds, and then this much more.
-    caution: float = 0.91
-    benefit: float = 2.64
+    caution: float = 0.89
+    benefit: float = 2.43
     # For each positive that is won back, this many may have moved too far for that.
-    too_far: float = 0.28
+    too_far: float = 0.26
 
 
 RULE = Rule()
@@ -63,17 +63,17 @@ class Signs:
     lenient: Floats
     noise: Floats  # the standard error of a share
     won: Floats  # the smooth score's reading at its strict cut over the sharp one, in that noise
-    gap: Floats  # how far off the rows lie that the smooth score rejects
+    beyond: Floats  # the rows that the smooth score rejects, as a logarithm
     valley: Floats  # the rows between those and the positives, in that noise
     size: Floats  # of the tables; small ones give a poor score, which seems to win rows back
 
     def log_odds(self, rule: Rule) -> Floats:
-        for_drift = rule.won * self.won + rule.gap * self.gap + rule.size * self.size
+        for_drift = rule.won * self.won + rule.beyond * self.beyond + rule.size * self.size
         return for_drift + rule.valley * self.valley - rule.bar
 
 
 def read_signs(counts: Counts, sharp: Shares) -> Signs:
-    smooth, gap = _of(counts).smooth, _of(counts).gap
+    smooth = _of(counts).smooth
     curve = (smooth.passed / smooth.n[:, None] * (smooth.m + 1) / smooth.kept).T
     strict, lenient = bounded(counts, curve[[-1, LENIENT]])
     lenient, rows = np.maximum(lenient, sharp.estimate), counts.n / counts.sample_effect
@@ -84,7 +84,7 @@ def read_signs(counts: Counts, sharp: Shares) -> Signs:
         lenient=lenient,
         noise=noise,
         won=np.arcsinh((strict - sharp.estimate) / noise),
-        gap=np.log(gap.clip(1, 50)),
+        beyond=np.log(1 - lenient + DRIFT_CUTS[LENIENT]),
         valley=np.arcsinh((curve[0] - curve[LENIENT]) / noise),
         size=-np.log(1 / min(counts.m, MOST_LABELLED) + 1 / np.minimum(counts.n, MOST_SAMPLE)),
     )
@@ -96,11 +96,17 @@ def allow_for_drift(
     """Return the shares with drift allowed for, given the estimator that assumes none."""
     sharp = without_drift(counts)
     signs, whole = read_signs(counts, sharp), counts
-    log_odds = signs.log_odds(RULE)
+    log_odds, expected = signs.log_odds(RULE), np.full(1, np.inf)
     if len(counts.n) > 1 and not counts.separate:
         # A group may be too small to show drift, so it takes at least the whole sample's odds.
         whole = counts.as_one_group()
-        log_odds = np.maximum(log_odds, read_signs(whole, without_drift(whole)).log_odds(RULE))
+        overall = read_signs(whole, without_drift(whole))
+        log_odds, gain = (
+            np.maximum(log_odds, overall.log_odds(RULE)),
+            overall.lenient - overall.sharp,
+        )
+        if overall.log_odds(RULE) > 0 and gain > _NOTABLE * overall.noise:
+            expected = gain * signs.lenient / overall.lenient
     added = expit(log_odds) * (signs.lenient - signs.sharp)
     upper = (
         partial(_stated_limit, counts)
@@ -110,8 +116,9 @@ def allow_for_drift(
     estimate = signs.sharp + added
     plain_high = sharp.margins(USUAL_TAIL)[2].clip(max=1)
     raised = upper(plain_high, USUAL_TAIL).clip(max=1) - np.maximum(plain_high, estimate)
-    drifted = (log_odds > 0) & (added > _NOTABLE * signs.noise)
-    unsure = added + raised.clip(min=0) * (not stated) > _NOTABLE * signs.noise
+    notable = _NOTABLE * signs.noise
+    drifted = (log_odds > 0) & (added > np.minimum(notable, expected - notable))
+    unsure = drifted | (added + raised.clip(min=0) * (not stated) > notable)
     level = sharp.flags["levels_off"] & ~unsure
     none = np.broadcast_to(_found(whole) < 0.5, len(estimate))
     wide = ~level & (sharp.overlap + added + raised > WIDE)
@@ -141,7 +148,7 @@ def with_shift_of_others(classes: Sequence[Counts]) -> list[Counts]:
 
 def reach_limit(reach: Counts, tail: Tail) -> Floats:
     """Return the upper limit that holds for any drift within the reach, whatever the negatives."""
-    cuts = [DRIFT_CUTS.index(cut) for cut in (0, 0.03, 0.13)]
+    cuts = [DRIFT_CUTS.index(cut) for cut in (0, 0.03, 0.25)]
     return np.min([most_positives(reach, cut, tail / len(cuts)) for cut in cuts], axis=0) / reach.n
 
 

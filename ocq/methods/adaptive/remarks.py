@@ -32,8 +32,8 @@ _OVERLAPPING = (
 )
 _MAY_HIDE = (
     "Hardly any row resembles the labelled positives. Either there are none, or they have drifted "
-    "far, and the upper limit allows for that. Without drift it would be {}. To find out, check "
-    "some rows by eye with ocq.audit_rows, and pass them to ocq.refit."
+    "far, which the upper limit allows for, or changed beyond recognition, which it cannot. Without "
+    "drift it would be {}. To find out, check some rows by eye with ocq.audit_rows."
 )
 _NONE_FOUND = (
     "Hardly any row resembles the labelled positives. Either there are none, or they have changed "
@@ -44,12 +44,12 @@ _THINNING = "that negatives thin out among the highest scores"
 
 def assumption(drift: float, stated: bool) -> str:
     if not drift:
-        return f"Assumes no drift and, for the lower limit, {_THINNING}."
+        return f"The limits assume no drift and, for the lower one, {_THINNING}."
     how = "no positive has moved" if stated else "the positives have moved together, if at all,"
     size = "by more than" if stated else "by at most"
     return (
-        f"Assumes that {how} {size} {drift:g} standard deviations a column and, for the lower "
-        f"limit, {_THINNING}."
+        f"The limits assume that {how} {size} {drift:g} standard deviations a column and, for the lower "
+        f"one, {_THINNING}."
     )
 
 

@@ -14,6 +14,8 @@ from ocq.types import Floats
 SHIFTS = np.arange(0, 8, 0.1)
 # Made-up rows just above the cut, so that one or two stray negatives do not count as found.
 SCEPTICISM = 1.0
+# A learnt score is not straight, and shows a shift as less than it is by up to this factor.
+STRETCH = 1.25
 
 
 def shift_limits(
@@ -46,5 +48,5 @@ def _crossing(room: Floats) -> Floats:
 def shifted_share(counts: Counts, keeping: float, shift: Floats) -> Floats:
     """Return the share that the lenient cut implies, if the positives have shifted this far."""
     cut = counts.nearest_cut(keeping)
-    passing = ndtr(ndtri(counts.kept[cut] / (counts.m + 1)) - shift)
+    passing = ndtr(ndtri(counts.kept[cut] / (counts.m + 1)) - STRETCH * shift)
     return np.maximum(counts.passed[:, cut], 1) / counts.n / passing

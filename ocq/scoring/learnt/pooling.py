@@ -9,6 +9,7 @@ import pandas as pd
 
 from ocq.results import counted
 from ocq.rows.record import Rows
+from ocq.scorers.mahalanobis import mahalanobis
 from ocq.scoring.covariates.strata import in_strata
 from ocq.scoring.folds import assign_folds, pooled_dependence
 from ocq.scoring.learnt import constants
@@ -69,7 +70,11 @@ def _learnt(drift: bool, reference: Reference, rows: Rows, fixed: Scores) -> Sco
     draws = map(partial(assign_folds, dependence.together), repeat(rng))
 
     both, folds = contrast_scores(pool, ranks, draws, dependence.together)
-    both[_far_out(base, m, folds), 0] -= _BELOW_ALL
+    far_out = _far_out(base, m, folds)
+    both[far_out, 0] -= _BELOW_ALL
+    if reference.scorer_name != mahalanobis.__name__:
+        # A scorer of the user's choosing may see negatives that no distance can.
+        both[far_out, 1] = 0
     if ranks.max() + 1 < len(ranks):
         # Rounding must not rank duplicates.
         pairs = ranks * (folds.max() + 1) + folds
