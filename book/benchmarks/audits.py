@@ -16,7 +16,7 @@ from timing import RESULTS, save
 import ocq
 from ocq.methods.audit.share import audited_share
 from ocq.methods.audit.slices import pick_ranks
-from ocq.rows.audit_table import Design, Pick
+from ocq.rows.audit_table import AuditDesign, Pick
 
 VERDICTS, ROWS = 40, 400
 SPLITS, SAMPLES = 8, 8
@@ -81,7 +81,7 @@ def by_ocq(reference, sample, truth, size, rng):
 
 def by_slices(in_order, rng):
     """Audit rows that are already ranked. Samples this small never get a focus."""
-    design = Design(0, len(in_order), len(in_order), 0, 0, 0, 0, 0, VERDICTS, 0, 0)
+    design = AuditDesign(0, len(in_order), len(in_order), 0, 0, 0, 0, 0, VERDICTS, 0, 0)
     ranks = pick_ranks(len(in_order), 0, VERDICTS, rng)
     picks = [Pick(0, 0, {1: rank + 1}, design) for rank in ranks]
     return audited_share(picks, in_order[ranks].astype(float), 0.025, population=False)

@@ -25,7 +25,7 @@ _RESTORE = "from the table that audit_rows gave"
 
 
 @dataclass(frozen=True)
-class Design:
+class AuditDesign:
     """How one group's rows were picked. The fields' names are those of the stored text."""
 
     group: int  # counted from 1, or 0 if the sample has no groups
@@ -48,7 +48,7 @@ class Pick:
     id: int
     row: int  # its place among the ranked rows of all groups, in the sample's order
     ranks: dict[int, int]  # within its group, in each round that picked it; the top row has 1
-    design: Design
+    design: AuditDesign
 
 
 @dataclass(frozen=True, eq=False)
@@ -139,7 +139,7 @@ def _read_pick(name: str, label: Hashable, id_: str, round_: str, pick: str, des
     fields = _as_fields(place)
     row = fields.pop("row")
     ranks = {int(field.removeprefix("rank")): rank for field, rank in fields.items()}
-    return Pick(int(id_), row, ranks, Design(**_as_fields(design)))
+    return Pick(int(id_), row, ranks, AuditDesign(**_as_fields(design)))
 
 
 def _refuse_other_rows(picks: list[Pick], name: str) -> None:

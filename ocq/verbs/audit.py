@@ -11,7 +11,7 @@ from ocq.checks import check_conf_level, check_flag
 from ocq.methods.audit.share import audited_share
 from ocq.results import Estimate, counted
 from ocq.rows import as_frame
-from ocq.rows.audit_table import AuditTable, Design, read_audit_table
+from ocq.rows.audit_table import AuditDesign, AuditTable, read_audit_table
 from ocq.rows.verdicts import read_verdicts
 from ocq.types import Table
 from ocq.verbs.arguments import keyed
@@ -107,7 +107,7 @@ def _numbered(table: AuditTable) -> pd.DataFrame:
     return pd.DataFrame({"group": [pick.design.group for pick in table.picks]})
 
 
-def _agreement(design: Design, estimate: float, low: float, high: float) -> str:
+def _agreement(design: AuditDesign, estimate: float, low: float, high: float) -> str:
     own = design.own / design.rows
     if low <= own <= high:
         return _CONSISTENT
@@ -116,7 +116,7 @@ def _agreement(design: Design, estimate: float, low: float, high: float) -> str:
     return f"{side}, within its limits" if allowed else f"too {side}"
 
 
-def _notes(design: Design, agreement: str, blanks: int, picks: int) -> tuple[str, ...]:
+def _notes(design: AuditDesign, agreement: str, blanks: int, picks: int) -> tuple[str, ...]:
     own, low, high = (count / design.rows for count in (design.own, design.low, design.high))
     claim = f"ocq's own estimate of {own:.3f} ({low:.3f} to {high:.3f})"
     if blanks == picks:

@@ -11,7 +11,7 @@ import ocq
 from ocq.methods.audit.share import audited_share
 from ocq.methods.audit.slices import pick_ranks
 from ocq.rows import reservoir
-from ocq.rows.audit_table import Design, Pick
+from ocq.rows.audit_table import AuditDesign, Pick
 
 STORED = Path(__file__).with_name("audit_table_v1.csv")
 
@@ -70,7 +70,7 @@ LAYOUTS = {
 
 @pytest.mark.parametrize("name", LAYOUTS)
 def test_each_limit_keeps_its_rate_whatever_the_ranking_is_worth(name):
-    rng, design = np.random.default_rng(0), Design(0, 400, 400, 0, 0, 0, 0, 0, 40, 0, 0)
+    rng, design = np.random.default_rng(0), AuditDesign(0, 400, 400, 0, 0, 0, 0, 0, 40, 0, 0)
     truth, found = LAYOUTS[name](rng), []
     for _ in range(100):
         ranks = pick_ranks(400, 0, 40, rng)

@@ -15,7 +15,7 @@ from ocq.methods.audit.order import rankings_of
 from ocq.methods.audit.slices import focus_length, pick_ranks
 from ocq.methods.shares import Shares
 from ocq.rows import Schema
-from ocq.rows.audit_table import Design, Pick
+from ocq.rows.audit_table import AuditDesign, Pick
 from ocq.rows.record import Rows
 from ocq.scoring.scores import Scores
 from ocq.types import Ints
@@ -25,7 +25,7 @@ _OWN_TAIL = 0.025
 
 def first_plan(
     schema: Schema, rows: Rows, sizes: Ints, scores: Scores, shares: Shares, size: int, seed: int
-) -> tuple[list[Design], list[Ints]]:
+) -> tuple[list[AuditDesign], list[Ints]]:
     """Return each group's design and ranking. `sizes` includes any rows that a stream let go."""
     own = np.column_stack([shares.estimate, *shares.limits(_OWN_TAIL)])
     focuses = [
@@ -36,7 +36,7 @@ def first_plan(
     sample = _checksum(rows, sizes, rankings, focuses)
     counts = (own * sizes[:, None]).round().astype(int).tolist()
     designs = [
-        Design(
+        AuditDesign(
             group=at + 1 if rows.keys.shape[1] else 0,
             rows=int(sizes[at]),
             ranked=len(rankings[at]),
@@ -56,7 +56,7 @@ def first_plan(
 
 def later_plan(
     schema: Schema, rows: Rows, sizes: Ints, scores: Scores, earlier: list[Pick]
-) -> tuple[list[Design], list[Ints]]:
+) -> tuple[list[AuditDesign], list[Ints]]:
     """Return the earlier picks' designs, and rankings that fit them."""
     designs = sorted({pick.design for pick in earlier}, key=lambda design: design.group)
     if len(designs) == len(sizes):
@@ -83,7 +83,7 @@ def _checksum(rows: Rows, sizes: Ints, rankings: list[Ints], focuses: list[int])
 
 
 def with_round(
-    earlier: list[Pick], designs: list[Design], rankings: list[Ints], size: int, seed: int
+    earlier: list[Pick], designs: list[AuditDesign], rankings: list[Ints], size: int, seed: int
 ) -> list[Pick]:
     """Return the earlier picks, and then the new ones in random order."""
     number = 1 + max((max(pick.ranks) for pick in earlier), default=0)

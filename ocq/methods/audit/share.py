@@ -9,7 +9,7 @@ from scipy.special import betaincinv
 
 from ocq.methods.audit.joining import Limit, joined
 from ocq.methods.audit.limits import Slices, most_positives
-from ocq.rows.audit_table import Design, Pick
+from ocq.rows.audit_table import AuditDesign, Pick
 from ocq.types import Floats, Ints
 
 # The standard deviation of a row in a plain random draw, over that of a typical slice's verdict.
@@ -17,14 +17,14 @@ _PLAIN_OVER_SLICED = 1.5
 
 
 @dataclass(frozen=True, eq=False)
-class Part:
+class Stretch:
     """A stretch of the ranking whose rows all had the same chance: the focus, or the rest."""
 
     slices: Slices
     ranks: list[Ints]  # in order, for each round
     picks: list[Ints]  # their places among the verdicts
 
-    def upside_down(self) -> "Part":
+    def upside_down(self) -> "Stretch":
         ranks = [self.slices.rows - 1 - own[::-1] for own in self.ranks]
         return replace(self, ranks=ranks, picks=[own[::-1] for own in self.picks])
 
@@ -34,63 +34,63 @@ class Part:
         return int((own == 1).sum()), self.slices.rows - int((own == 0).sum())
 
 
-def parts_of(picks: list[Pick]) -> list[Part]:
+def stretches_of(picks: list[Pick]) -> list[Stretch]:
     """Return the focus, if there is one, and the rest."""
     design = picks[0].design
     draws = [(*draw, at) for at, pick in enumerate(picks) for draw in pick.ranks.items()]
     rounds, ranks, places = np.array(sorted(draws)).T
-    parts = []
+    stretches = []
     for start, stop in ((0, design.focus), (design.focus, design.ranked)):
         inside = (start < ranks) & (ranks <= stop)
         each = [inside & (rounds == number) for number in np.unique(rounds[inside])]
         if each:
             slices = Slices(stop - start, tuple(int(own.sum()) for own in each))
-            parts.append(
-                Part(
+            stretches.append(
+                Stretch(
                     slices, [ranks[own] - 1 - start for own in each], [places[own] for own in each]
                 )
             )
-    return parts
+    return stretches
 
 
 def audited_share(
     picks: list[Pick], verdicts: Floats, tail: float, population: bool
 ) -> tuple[float, float, float]:
     """Return the estimate and its limits. A verdict is 1, 0, or NaN for a blank."""
-    design, parts = picks[0].design, parts_of(picks)
-    estimate = sum(_count(part, verdicts) for part in parts) / design.ranked
+    design, stretches = picks[0].design, stretches_of(picks)
+    estimate = sum(_count(stretch, verdicts) for stretch in stretches) / design.ranked
     # The fewest positives are the most negatives, with the ranking upside down.
-    flipped = [part.upside_down() for part in parts]
+    flipped = [stretch.upside_down() for stretch in stretches]
     low = 1 - _most_share(design, flipped, 1 - verdicts, population, rare=False)(tail)
-    high = _most_share(design, parts, verdicts, population, rare=True)(tail)
+    high = _most_share(design, stretches, verdicts, population, rare=True)(tail)
     # Rounded, so that a limit of k rows compares as equal with k / n.
     if not population:
         low = round(low * design.rows) / design.rows
     return estimate, min(low, estimate), max(high, estimate)
 
 
-def _count(part: Part, verdicts: Floats) -> float:
+def _count(stretch: Stretch, verdicts: Floats) -> float:
     """Let each verdict stand for its slice. A blank follows the verdicts on either side of it."""
-    ranks, own = np.concatenate(part.ranks), verdicts[np.concatenate(part.picks)]
+    ranks, own = np.concatenate(stretch.ranks), verdicts[np.concatenate(stretch.picks)]
     order = ranks.argsort()
     judged = order[~np.isnan(own[order])]
     guesses = np.interp(ranks, ranks[judged], own[judged]) if len(judged) else 0.5
-    total = np.where(np.isnan(own), guesses, own).sum() * part.slices.rows / len(own)
-    return float(np.clip(total, *part.known_range(verdicts)))
+    total = np.where(np.isnan(own), guesses, own).sum() * stretch.slices.rows / len(own)
+    return float(np.clip(total, *stretch.known_range(verdicts)))
 
 
 def _most_share(
-    design: Design, parts: list[Part], verdicts: Floats, population: bool, rare: bool
+    design: AuditDesign, stretches: list[Stretch], verdicts: Floats, population: bool, rare: bool
 ) -> Limit:
     """Return the upper limit on a share. `rare` says that the focus was meant for this class."""
-    most = partial(_most_in_part, parts[-1], verdicts)
+    most = partial(_most_in_stretch, stretches[-1], verdicts)
     ranked: Limit = most
-    if len(parts) > 1:
-        focus, rest = parts
+    if len(stretches) > 1:
+        focus, rest = stretches
         # What the rest may hide outweighs the focus. It seldom adds to the lower limit.
         angle = np.arctan2(rest.slices.rate, focus.slices.rate) if rare else np.pi / 3
         ranked = joined(
-            most, lambda count, tail: count + _most_in_part(focus, verdicts, tail), angle
+            most, lambda count, tail: count + _most_in_stretch(focus, verdicts, tail), angle
         )
     if not population and design.ranked == design.rows:
         return lambda tail: ranked(tail) / design.rows
@@ -102,14 +102,14 @@ def _most_share(
     return joined(ranked, whole, np.arctan(noise))
 
 
-def _most_in_part(part: Part, verdicts: Floats, tail: float) -> float:
-    fewest, most = part.known_range(verdicts)
-    if part.slices.rows in part.slices.rounds:
+def _most_in_stretch(stretch: Stretch, verdicts: Floats, tail: float) -> float:
+    fewest, most = stretch.known_range(verdicts)
+    if stretch.slices.rows in stretch.slices.rounds:
         return most
     # Blanks read as positives give a valid limit. It can, rarely, lie a row or two below the other.
     readings = [verdicts != 0, verdicts == 1] if np.isnan(verdicts).any() else [verdicts == 1]
     limit = max(
-        most_positives(part.slices, part.ranks, [reading[own] for own in part.picks], tail)
+        most_positives(stretch.slices, stretch.ranks, [reading[own] for own in stretch.picks], tail)
         for reading in readings
     )
     return min(max(limit, fewest), most)

@@ -12,7 +12,7 @@ from ocq.methods.audit.limits import Slices, _allowed, _margin
 from ocq.methods.audit.share import audited_share
 from ocq.methods.audit.slices import one_per_slice
 from ocq.methods.audit.worst_case import at_least, at_most
-from ocq.rows.audit_table import Design, Pick
+from ocq.rows.audit_table import AuditDesign, Pick
 
 
 class Script:
@@ -49,7 +49,7 @@ def every_layout(rows):
 
 def outcomes(rows, focus, rounds, tail, population=False):
     """Yield each outcome's chance, and its estimate and limits under every layout."""
-    design, layouts = Design(0, rows, rows, focus, 0, 0, 0, 0, 0, 0, 0), every_layout(rows)
+    design, layouts = AuditDesign(0, rows, rows, focus, 0, 0, 0, 0, 0, 0, 0), every_layout(rows)
     laws = []
     for number, sizes in enumerate(rounds, 1):
         for start, stop, size in zip((0, focus), (focus, rows), sizes, strict=True):

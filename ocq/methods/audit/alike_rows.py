@@ -1,4 +1,4 @@
-"""Clusters of a sample's rows that are alike in their features and in a score."""
+"""Sets of a sample's rows that are alike in their features and in a score, by Ward's method."""
 
 import numpy as np
 import pandas as pd
@@ -10,20 +10,20 @@ from ocq.scoring.learnt.space import learn_space
 from ocq.types import Floats, Ints
 
 _MOST_LINKED = 1_500  # rows, since Ward's method costs their square
-_ROWS_PER_CLUSTER = 10  # of those: few enough to be of one kind, and enough to average out noise
-# Clusters smaller than a slice would be shuffled together. These hold two or three of 40 slices.
+_ROWS_PER_SET = 10  # of those: few enough to be of one kind, and enough to average out noise
+# Sets smaller than a slice would be shuffled together. These hold two or three of 40 slices.
 _COARSE = 16
 
 
-def clusters_of(schema: Schema, cells: Floats, score: Floats, weight: float) -> tuple[Ints, Ints]:
-    """Number the rows' fine clusters, and the coarse ones that those make up.
+def alike_rows(schema: Schema, cells: Floats, score: Floats, weight: float) -> tuple[Ints, Ints]:
+    """Number the rows' fine sets, and the coarse ones that those make up.
 
     The score counts `weight` times as much as all the features together.
     """
     from scipy.cluster.hierarchy import fcluster, linkage
 
     linked = evenly_spaced(score.argsort(kind="stable"), _MOST_LINKED)
-    count = len(linked) // _ROWS_PER_CLUSTER
+    count = len(linked) // _ROWS_PER_SET
     if count < 2:
         return (np.zeros(len(cells), int),) * 2
     space, tamed = learn_space(expand(schema, cells[linked]))
