@@ -4,16 +4,18 @@ Apart from two small integers, the design is text, which a spreadsheet neither r
 A checksum in each row shows any change to it.
 """
 
+import json
 import re
 import zlib
 from collections.abc import Hashable
 from dataclasses import asdict, dataclass
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from ocq.rows.frames import fold_text, listed
-from ocq.rows.lookup import find_columns
+from ocq.rows.lookup import find_column, find_columns
 from ocq.rows.misread import refuse_misread
 from ocq.rows.values import empty_cells, texts_of
 from ocq.types import Ints
@@ -21,6 +23,7 @@ from ocq.types import Ints
 VERSION = 1
 COLUMNS = ID, ROUND, PICK, DESIGN = "audit_id", "audit_round", "audit_pick", "audit_design"
 KEY_PREFIX = "audit_by_"
+GROUP = "audit_group"  # the keys again, as JSON. The earliest tables lack it
 _RESTORE = "from the table that audit_rows gave"
 
 
@@ -59,15 +62,30 @@ class AuditTable:
 
 
 def is_design_column(label: Hashable) -> bool:
-    return fold_text(label) in COLUMNS or fold_text(label).startswith(KEY_PREFIX)
+    return fold_text(label) in (*COLUMNS, GROUP) or fold_text(label).startswith(KEY_PREFIX)
 
 
 def with_design(rows: pd.DataFrame, picks: list[Pick], keys: pd.DataFrame) -> pd.DataFrame:
     """Return the rows with the columns that hold their picks and keys."""
     columns = {f"{KEY_PREFIX}{name}": key.array for name, key in keys.items()}
+    if columns:
+        plain = {str(name): _plain(key) for name, key in keys.items()}
+        columns[GROUP] = [
+            json.dumps(dict(zip(plain, values, strict=True)))
+            for values in zip(*plain.values(), strict=True)
+        ]
     cells = pd.DataFrame(map(_cells, picks), columns=COLUMNS)
-    rows = rows.set_axis(rows.columns.to_flat_index(), axis=1)
+    # read_csv gives each column a block of its own, and pandas warns of adding to so many.
+    rows = rows.set_axis(rows.columns.to_flat_index(), axis=1).copy()
     return rows.assign(**columns, **{name: cells[name].array for name in COLUMNS})
+
+
+def _plain(key: pd.Series) -> list[Any]:
+    """Return a key's values in JSON's types, with dates and the like as a file shows them."""
+    return [
+        None if empty else value if isinstance(value, str | int | float) else text
+        for value, text, empty in zip(key.astype(object), key.astype(str), key.isna(), strict=True)
+    ]
 
 
 def _cells(pick: Pick) -> tuple[int, int, str, str]:
@@ -108,9 +126,29 @@ def read_audit_table(frame: pd.DataFrame, name: str) -> AuditTable:
     found.sort(key=lambda pair: pair[0].id)
     picks, positions = [pick for pick, _ in found], np.array([at for _, at in found])
     _refuse_other_rows(picks, name)
-    keys = frame.iloc[positions, [fold_text(label).startswith(KEY_PREFIX) for label in frame]]
-    keys = keys.rename(columns=lambda label: label.strip()[len(KEY_PREFIX) :])
-    return AuditTable(picks, positions, keys.reset_index(drop=True))
+    return AuditTable(picks, positions, _read_keys(frame.iloc[positions], name))
+
+
+def _read_keys(frame: pd.DataFrame, name: str) -> pd.DataFrame:
+    """Return the key columns, restoring any that a file has changed, as it does "NA" and "1.10"."""
+    shown = frame.loc[:, [fold_text(label).startswith(KEY_PREFIX) for label in frame]]
+    shown = shown.rename(columns=lambda label: label.strip()[len(KEY_PREFIX) :])
+    shown = shown.reset_index(drop=True)
+    if GROUP not in map(fold_text, frame.columns):
+        return shown
+    try:
+        records = [json.loads(text) for text in frame.iloc[:, find_column(frame, GROUP, name)]]
+        stored = {key: [record[key] for record in records] for key in records[0]}
+    except (ValueError, TypeError, KeyError):
+        raise ValueError(
+            f"Column {GROUP!r} of {name} was changed. Restore it {_RESTORE}."
+        ) from None
+    return pd.DataFrame(
+        {
+            key: shown[key] if key in shown and _plain(shown[key]) == values else pd.array(values)
+            for key, values in stored.items()
+        }
+    )
 
 
 def _texts(column: pd.Series) -> list[str]:

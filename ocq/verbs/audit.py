@@ -8,17 +8,20 @@ import numpy as np
 import pandas as pd
 
 from ocq.checks import check_conf_level, check_flag
-from ocq.methods.audit.share import audited_share
+from ocq.methods.audit.share import audited_share, finished
 from ocq.results import Estimate, counted
 from ocq.rows import as_frame
 from ocq.rows.audit_table import AuditDesign, AuditTable, read_audit_table
 from ocq.rows.verdicts import read_verdicts
-from ocq.types import Table
+from ocq.types import Floats, Table
 from ocq.verbs.arguments import keyed
 
 _ASSUMPTION = "The limits assume only that the verdicts are right"
 _INDEPENDENT = ", and that the sample's rows were drawn independently from the population"
-_CONSISTENT = "consistent"
+_CONSISTENT, _UNDECIDED = "consistent", "undecided"
+_ONE_ANSWER = (
+    'No verdict is "{0}". If a blank means "{0}", fill it in: as it stands, it means "cannot tell".'
+)
 
 
 def audit(rows: Table, verdict: Any, *, conf_level: float = 0.95, population: bool = False) -> Any:
@@ -34,7 +37,8 @@ def audit(rows: Table, verdict: Any, *, conf_level: float = 0.95, population: bo
         The whole table from `audit_rows`, in any order. Only its audit columns are needed.
     verdict : column name or array
         Whether each row is a positive: yes or no, y or n, 1 or 0, TRUE or FALSE, in any case. A
-        blank widens the interval to allow for both answers.
+        blank means "cannot tell": it widens the interval to allow for both answers, and the
+        estimate takes ocq's own guess for it. A later round is left out while it is mostly blank.
     conf_level : float
         The level of the confidence interval. At 0.95, each limit is wrong in at most 2.5% of
         audits, if the verdicts are right.
@@ -47,7 +51,8 @@ def audit(rows: Table, verdict: Any, *, conf_level: float = 0.95, population: bo
         Its `agreement` judges the estimate that ocq made without the verdicts: "consistent" if
         that lies within the audit's interval, and otherwise "too low" or "too high". These become
         "low, within its limits" and "high, within its limits" if ocq's own 95% interval holds the
-        audit's estimate. If the rows were picked with `by`, a row for each group, with the keys,
+        audit's estimate. It is "undecided" if it turns on blank verdicts.
+        If the rows were picked with `by`, a row for each group, with the keys,
         `n`, `estimate`, `conf_low`, `conf_high`, `count`, `agreement`, `own_estimate`, `verdicts`
         and `blanks`.
 
@@ -73,12 +78,17 @@ def audit(rows: Table, verdict: Any, *, conf_level: float = 0.95, population: bo
 
     records = []
     for _, own in sorted(members.items()):
-        picks, blanks = [table.picks[at] for at in own], int(np.isnan(verdicts[own]).sum())
-        design = picks[0].design
-        estimate, low, high = audited_share(picks, verdicts[own], (1 - conf_level) / 2, population)
+        picks, used = finished([table.picks[at] for at in own], verdicts[own])
+        design, blanks = picks[0].design, int(np.isnan(used).sum())
+        share = partial(audited_share, picks, tail=(1 - conf_level) / 2, population=population)
+        estimate, low, high = share(used)
         agreement = _agreement(design, estimate, low, high)
+        if agreement == _CONSISTENT and blanks:
+            answered = (share(np.nan_to_num(used, nan=answer)) for answer in (0, 1))
+            if any(_agreement(design, *figures) != _CONSISTENT for figures in answered):
+                agreement = _UNDECIDED
         result = Estimate(
-            method=f"audit of {counted(len(own), 'row')}",
+            method=f"audit of {counted(len(picks), 'row')}",
             estimate=estimate,
             n=design.rows,
             n_positives=design.labelled,
@@ -87,11 +97,11 @@ def audit(rows: Table, verdict: Any, *, conf_level: float = 0.95, population: bo
             assumption=f"{_ASSUMPTION}{_INDEPENDENT * population}.",
             _find_limits=partial(_pair, low, high),
             agreement=agreement,
-            notes=_notes(design, agreement, blanks, len(own)),
+            notes=_notes(design, agreement, used, len(own) - len(picks)),
         )
         if not design.group:
             return result
-        figures = {"own_estimate": design.own / design.rows, "verdicts": len(own) - blanks}
+        figures = {"own_estimate": design.own / design.rows, "verdicts": len(picks) - blanks}
         records.append(result.to_frame().drop(columns="method").assign(**figures, blanks=blanks))
     keys = table.keys if table.keys.shape[1] else _numbered(table)
     firsts = [own[0] for _, own in sorted(members.items())]
@@ -116,16 +126,28 @@ def _agreement(design: AuditDesign, estimate: float, low: float, high: float) ->
     return f"{side}, within its limits" if allowed else f"too {side}"
 
 
-def _notes(design: AuditDesign, agreement: str, blanks: int, picks: int) -> tuple[str, ...]:
+def _notes(design: AuditDesign, agreement: str, verdicts: Floats, left_out: int) -> tuple[str, ...]:
     own, low, high = (count / design.rows for count in (design.own, design.low, design.high))
     claim = f"ocq's own estimate of {own:.3f} ({low:.3f} to {high:.3f})"
-    if blanks == picks:
+    blanks = np.isnan(verdicts).sum()
+    if blanks == len(verdicts):
         return ("Every verdict is blank, so the audit says nothing yet.",)
     if agreement == _CONSISTENT:
-        finding = f"The verdicts bear out {claim}, which lies within the interval."
+        notes = [f"The verdicts bear out {claim}, which lies within the interval."]
+    elif agreement == _UNDECIDED:
+        notes = [f"Whether {claim} is right turns on the blank verdicts."]
     else:
         side = "low" if "low" in agreement else "high"
         allowed = "" if agreement.startswith("too") else ", though its limits allowed for that"
-        finding = f"The verdicts do not bear out {claim}: it is too {side}{allowed}."
-    left = f"The interval allows for both answers to {counted(blanks, 'blank verdict')}."
-    return (finding, left) if blanks else (finding,)
+        notes = [f"The verdicts do not bear out {claim}: it is too {side}{allowed}."]
+    if blanks:
+        notes += [
+            _ONE_ANSWER.format(word) for at, word in enumerate(("no", "yes")) if at not in verdicts
+        ]
+        notes.append(
+            f"The interval allows for both answers to {counted(blanks, 'blank verdict')}. The "
+            "estimate takes ocq's own guess for each."
+        )
+    if left_out:
+        notes.append(f"Left out until most of its round is judged: {counted(left_out, 'row')}.")
+    return tuple(notes)

@@ -71,7 +71,8 @@ def audit_rows(
     DataFrame
         The picked rows in random order, with the sample's index and columns. `audit_id` numbers
         them, and `audit_round` says which round added each. `audit_pick` and `audit_design` record
-        how they were picked. Each key of `by` has a column that begins with `audit_by_`.
+        how they were picked. Each key of `by` has a column that begins with `audit_by_`, and
+        `audit_group` holds them all in a form that no spreadsheet changes.
 
     Examples
     --------

@@ -129,6 +129,56 @@ def test_a_blank_allows_for_both_answers(rows):
     assert figures(ocq.audit(rows, [None] * 40))[1:] == (0, 1)
 
 
+@pytest.mark.parametrize(("marked", "missing"), [(True, "no"), (False, "yes")])
+def test_blanks_are_not_taken_to_be_like_the_marked_rows(rows, marked, missing):
+    result = ocq.audit(rows, rows["truth"].where(rows["truth"] == marked))
+    assert result.estimate == pytest.approx(0.3, abs=0.03)
+    assert result.conf_low < 0.3 < result.conf_high
+    assert result.agreement == "undecided" and "bear" not in repr(result)
+    assert f'No verdict is "{missing}"' in result.notes[1]
+    assert ocq.audit(rows, [None] * 40).agreement == "undecided"
+
+
+@pytest.mark.parametrize("judged", [0, 5])
+def test_an_unfinished_round_changes_nothing(case, rows, judged):
+    first = rows.assign(seen="no")
+    both = ocq.audit_rows(*case, 60, after=first)
+    both.loc[both.index[40 : 40 + judged], "seen"] = "no"
+    before, after = ocq.audit(first, "seen"), ocq.audit(through_a_file(both), "seen")
+    assert figures(after) == figures(before) and after.agreement == before.agreement == "too high"
+    assert f"{len(both) - 40} rows" in after.notes[-1]
+
+
+@pytest.mark.parametrize(
+    "levels",
+    [
+        ["NA", "None", "null", None],
+        ["1.1", "1.10", "01", "1e3"],
+        ["TRUE", "true", ' é,"', ""],
+        pd.array([2**60, 2**60 + 1, 3, None]),
+        [0.1 + 0.2, 0.3, 1.0, np.nan],
+    ],
+)
+def test_keys_come_back_from_a_file_as_they_were(case, levels):
+    reference, sample = case
+    sample = sample.assign(site=pd.Series(levels).array.take(np.arange(400) % 4))
+    rows = ocq.audit_rows(reference, sample, 3, by="site")
+    direct, saved = (ocq.audit(table, "truth")["site"] for table in (rows, through_a_file(rows)))
+    assert direct.dtype == sample["site"].dtype and direct.nunique(dropna=False) == 4
+    assert saved.isna().equals(direct.isna()) and list(saved.dropna()) == list(direct.dropna())
+    with pytest.raises(ValueError, match="'audit_group' of rows was changed"):
+        ocq.audit(rows.assign(audit_group="north"), "truth")
+
+
+@pytest.mark.filterwarnings("error")
+def test_a_wide_table_from_a_file_raises_no_warning():
+    table = through_a_file(
+        pd.DataFrame(np.random.default_rng(0).normal(size=(90, 120))), index=False
+    )
+    rows = ocq.audit_rows(table[:40], table[40:], 5).assign(seen="yes")
+    assert len(ocq.audit_rows(table[:40], table[40:], 45, after=through_a_file(rows))) == 50
+
+
 @pytest.mark.parametrize(
     ("spoil", "message"),
     [

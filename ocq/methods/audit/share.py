@@ -10,7 +10,7 @@ from scipy.special import betaincinv
 from ocq.methods.audit.joining import Limit, joined
 from ocq.methods.audit.limits import Slices, most_positives
 from ocq.rows.audit_table import AuditDesign, Pick
-from ocq.types import Floats, Ints
+from ocq.types import Flags, Floats, Ints
 
 # The standard deviation of a row in a plain random draw, over that of a typical slice's verdict.
 _PLAIN_OVER_SLICED = 1.5
@@ -53,12 +53,28 @@ def stretches_of(picks: list[Pick]) -> list[Stretch]:
     return stretches
 
 
+def finished(picks: list[Pick], verdicts: Floats) -> tuple[list[Pick], Floats]:
+    """Leave out each later round whose new rows are mostly blank: it could only blur the others."""
+    added = np.array([min(pick.ranks) for pick in picks])
+    unfinished = {
+        number
+        for number in set(added.tolist()) - {1}
+        if np.isnan(verdicts[added == number]).mean() > 0.5
+    }
+    ranks = [{n: rank for n, rank in pick.ranks.items() if n not in unfinished} for pick in picks]
+    kept = [at for at, own in enumerate(ranks) if own]
+    return [replace(picks[at], ranks=ranks[at]) for at in kept], verdicts[kept]
+
+
 def audited_share(
     picks: list[Pick], verdicts: Floats, tail: float, population: bool
 ) -> tuple[float, float, float]:
     """Return the estimate and its limits. A verdict is 1, 0, or NaN for a blank."""
     design, stretches = picks[0].design, stretches_of(picks)
-    estimate = sum(_count(stretch, verdicts) for stretch in stretches) / design.ranked
+    # Which rows were left blank may turn on their class, so the other verdicts say nothing of them.
+    ranks = np.array([pick.ranks[min(pick.ranks)] for pick in picks])
+    guesses = ranks * design.rows <= design.own * design.ranked
+    estimate = sum(_count(stretch, verdicts, guesses) for stretch in stretches) / design.ranked
     # The fewest positives are the most negatives, with the ranking upside down.
     flipped = [stretch.upside_down() for stretch in stretches]
     low = 1 - _most_share(design, flipped, 1 - verdicts, population, rare=False)(tail)
@@ -69,13 +85,10 @@ def audited_share(
     return estimate, min(low, estimate), max(high, estimate)
 
 
-def _count(stretch: Stretch, verdicts: Floats) -> float:
-    """Let each verdict stand for its slice. A blank follows the verdicts on either side of it."""
-    ranks, own = np.concatenate(stretch.ranks), verdicts[np.concatenate(stretch.picks)]
-    order = ranks.argsort()
-    judged = order[~np.isnan(own[order])]
-    guesses = np.interp(ranks, ranks[judged], own[judged]) if len(judged) else 0.5
-    total = np.where(np.isnan(own), guesses, own).sum() * stretch.slices.rows / len(own)
+def _count(stretch: Stretch, verdicts: Floats, guesses: Flags) -> float:
+    """Let each verdict stand for its slice, and the guess for a blank."""
+    own = np.where(np.isnan(verdicts), guesses, verdicts)[np.concatenate(stretch.picks)]
+    total = own.sum() * stretch.slices.rows / len(own)
     return float(np.clip(total, *stretch.known_range(verdicts)))
 
 
