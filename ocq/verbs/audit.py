@@ -1,6 +1,6 @@
 """The positives' share of a sample, from rows that were checked by eye."""
 
-from collections import defaultdict
+from collections import Counter
 from functools import partial
 from typing import Any
 
@@ -8,7 +8,8 @@ import numpy as np
 import pandas as pd
 
 from ocq.checks import check_conf_level, check_flag
-from ocq.methods.audit.share import audited_share, finished
+from ocq.methods.audit.agreement import CONSISTENT, UNDECIDED, judged_share
+from ocq.methods.audit.share import finished_groups
 from ocq.results import Estimate, counted
 from ocq.rows import as_frame
 from ocq.rows.audit_table import AuditDesign, AuditTable, read_audit_table
@@ -18,7 +19,6 @@ from ocq.verbs.arguments import keyed
 
 _ASSUMPTION = "The limits assume only that the verdicts are right"
 _INDEPENDENT = ", and that the sample's rows were drawn independently from the population"
-_CONSISTENT, _UNDECIDED = "consistent", "undecided"
 _ONE_ANSWER = (
     'No verdict is "{0}". If a blank means "{0}", fill it in: as it stands, it means "cannot tell".'
 )
@@ -72,21 +72,13 @@ def audit(rows: Table, verdict: Any, *, conf_level: float = 0.95, population: bo
     frame = as_frame(rows, "rows")
     table = read_audit_table(frame, "rows")
     verdicts = read_verdicts(frame, verdict, table)
-    members = defaultdict(list)
-    for at, pick in enumerate(table.picks):
-        members[pick.design.group].append(at)
+    groups = finished_groups(table.picks, verdicts)
+    picked = Counter(pick.design.group for pick in table.picks)
 
     records = []
-    for _, own in sorted(members.items()):
-        picks, used = finished([table.picks[at] for at in own], verdicts[own])
+    for picks, used in groups:
         design, blanks = picks[0].design, int(np.isnan(used).sum())
-        share = partial(audited_share, picks, tail=(1 - conf_level) / 2, population=population)
-        estimate, low, high = share(used)
-        agreement = _agreement(design, estimate, low, high)
-        if agreement == _CONSISTENT and blanks:
-            answered = (share(np.nan_to_num(used, nan=answer)) for answer in (0, 1))
-            if any(_agreement(design, *figures) != _CONSISTENT for figures in answered):
-                agreement = _UNDECIDED
+        estimate, low, high, agreement = judged_share(picks, used, (1 - conf_level) / 2, population)
         result = Estimate(
             method=f"audit of {counted(len(picks), 'row')}",
             estimate=estimate,
@@ -97,14 +89,14 @@ def audit(rows: Table, verdict: Any, *, conf_level: float = 0.95, population: bo
             assumption=f"{_ASSUMPTION}{_INDEPENDENT * population}.",
             _find_limits=partial(_pair, low, high),
             agreement=agreement,
-            notes=_notes(design, agreement, used, len(own) - len(picks)),
+            notes=_notes(design, agreement, used, picked[design.group] - len(picks)),
         )
         if not design.group:
             return result
         figures = {"own_estimate": design.own / design.rows, "verdicts": len(picks) - blanks}
         records.append(result.to_frame().drop(columns="method").assign(**figures, blanks=blanks))
     keys = table.keys if table.keys.shape[1] else _numbered(table)
-    firsts = [own[0] for _, own in sorted(members.items())]
+    firsts = [picks[0].id - 1 for picks, _ in groups]
     return keyed(keys.iloc[firsts].reset_index(drop=True), pd.concat(records, ignore_index=True))
 
 
@@ -117,24 +109,15 @@ def _numbered(table: AuditTable) -> pd.DataFrame:
     return pd.DataFrame({"group": [pick.design.group for pick in table.picks]})
 
 
-def _agreement(design: AuditDesign, estimate: float, low: float, high: float) -> str:
-    own = design.own / design.rows
-    if low <= own <= high:
-        return _CONSISTENT
-    side = "low" if own < low else "high"
-    allowed = design.low / design.rows <= estimate <= design.high / design.rows
-    return f"{side}, within its limits" if allowed else f"too {side}"
-
-
 def _notes(design: AuditDesign, agreement: str, verdicts: Floats, left_out: int) -> tuple[str, ...]:
     own, low, high = (count / design.rows for count in (design.own, design.low, design.high))
     claim = f"ocq's own estimate of {own:.3f} ({low:.3f} to {high:.3f})"
     blanks = np.isnan(verdicts).sum()
     if blanks == len(verdicts):
         return ("Every verdict is blank, so the audit says nothing yet.",)
-    if agreement == _CONSISTENT:
+    if agreement == CONSISTENT:
         notes = [f"The verdicts bear out {claim}, which lies within the interval."]
-    elif agreement == _UNDECIDED:
+    elif agreement == UNDECIDED:
         notes = [f"Whether {claim} is right turns on the blank verdicts."]
     else:
         side = "low" if "low" in agreement else "high"

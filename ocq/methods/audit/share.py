@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
+import pandas as pd
 from scipy.special import betaincinv
 
 from ocq.methods.audit.joining import Limit, joined
@@ -53,7 +54,22 @@ def stretches_of(picks: list[Pick]) -> list[Stretch]:
     return stretches
 
 
-def finished(picks: list[Pick], verdicts: Floats) -> tuple[list[Pick], Floats]:
+def rows_stood_for(picks: list[Pick]) -> Floats:
+    """Return the number of its group's rows that each pick stands for."""
+    design, weights = picks[0].design, np.zeros(len(picks))
+    for stretch in stretches_of(picks):
+        np.add.at(weights, np.concatenate(stretch.picks), 1 / stretch.slices.rate)
+    return weights * design.rows / design.ranked
+
+
+def finished_groups(picks: list[Pick], verdicts: Floats) -> list[tuple[list[Pick], Floats]]:
+    """Return each group's picks and verdicts, in the order of the groups."""
+    groups = pd.Series([pick.design.group for pick in picks])
+    members = groups.groupby(groups).indices.values()
+    return [_finished([picks[at] for at in own], verdicts[own]) for own in members]
+
+
+def _finished(picks: list[Pick], verdicts: Floats) -> tuple[list[Pick], Floats]:
     """Leave out each later round whose new rows are mostly blank: it could only blur the others."""
     added = np.array([min(pick.ranks) for pick in picks])
     unfinished = {

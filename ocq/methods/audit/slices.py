@@ -20,21 +20,21 @@ _LEAST_GAIN = 4
 def focus_length(rows: int, size: int, estimate: float, high: float) -> int:
     """Return how many of the top rows get slices of their own: none, unless the class is rare."""
     focus = ceil(_FOCUS_REACH * min(high, _MOST_OVER_ESTIMATE * estimate) * rows)
-    picks = _focus_picks(focus, size)
+    picks = focus_picks(focus, size)
     pays = picks and focus < rows and picks / focus >= _LEAST_GAIN * (size - picks) / (rows - focus)
     return focus if pays else 0
 
 
 def pick_ranks(rows: int, focus: int, size: int, rng: np.random.Generator) -> Ints:
     """Return `size` distinct ranks, counted from 0, in order."""
-    in_focus = max(_focus_picks(focus, size), size - (rows - focus))
+    in_focus = max(focus_picks(focus, size), size - (rows - focus))
     return np.append(
         one_per_slice(focus, in_focus, rng),
         focus + one_per_slice(rows - focus, size - in_focus, rng),
     )
 
 
-def _focus_picks(focus: int, size: int) -> int:
+def focus_picks(focus: int, size: int) -> int:
     return max(0, min(size // 2, size - _KEPT_FOR_REST, focus // _FINEST_SLICE))
 
 
