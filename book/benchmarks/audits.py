@@ -1,16 +1,22 @@
 """Measure audits beside a plain random draw and ppi-python, with the same number of verdicts.
 
-The data sets' published labels stand in for the verdicts.
+Also measure `refit` beside other ways to use the same verdicts. The data sets' published
+labels stand in for the verdicts.
 
 Run as: pip install ppi-python && python book/benchmarks/audits.py
 """
 
 from functools import cache
+from itertools import groupby
 
 import numpy as np
 import pandas as pd
 from ppi_py import ppi_mean_ci, ppi_mean_pointestimate
 from scipy.stats import hypergeom
+from sklearn.linear_model import LogisticRegression
+from sklearn.model_selection import cross_val_predict
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
 from timing import RESULTS, save
 
 import ocq
@@ -42,10 +48,18 @@ TASKS = {
     "pulsars, brighter ones labelled": ("htru2", 1, brighter),
     "spoken 0, men labelled": ("arabic_digit", 0, lambda table, rng: table["sex"] == "male"),
 }
+REFIT_TASKS = {
+    "handwritten q, new writers": (
+        "handwritten_qg",
+        "q",
+        lambda table, rng: table["writer"].isin(1 + rng.permutation(10)[:7]),
+    ),
+    **TASKS,
+}
 
 
 def load(name):
-    table = ocq.datasets.load(name, origin=name in ("pendigits", "arabic_digit"))
+    table = ocq.datasets.load(name, origin=name in ("pendigits", "arabic_digit", "handwritten_qg"))
     return table, table.columns.difference(["label", *table.attrs.get("origin", [])], sort=False)
 
 
@@ -75,8 +89,7 @@ def ranks_of(reference, sample, after=None):
 
 def by_ocq(reference, sample, truth, size, rng):
     rows = ocq.audit_rows(reference, sample, size, rng=rng)
-    result = ocq.audit(rows, truth[rows.index])
-    return result.estimate, result.conf_low, result.conf_high
+    return limits(ocq.audit(rows, truth[rows.index]))
 
 
 def by_slices(in_order, rng):
@@ -180,29 +193,88 @@ def rare():
 
 
 def widths():
+    """Set real audits beside what `plan` says of them."""
     records, rng = [], np.random.default_rng(0)
-    for apart in (6, 2.5, 0):
-        reference, sample, truth = normal_case(2000, 0.3, apart, rng)
-        for size in (20, 40, 80, 160, 320):
-            ours = [(0.3, *by_ocq(reference, sample, truth, size, rng)) for _ in range(10)]
-            plain = [(0.3, *at_random(truth, size, rng)) for _ in range(50)]
-            records.append((apart, size, summary(ours)[2], summary(plain)[2]))
-    save(records, ["apart", "verdicts", "ocq", "random"], "audit_widths")
+    for ranking, apart in {"clean": 6, "some overlap": 2.5, "useless": 0}.items():
+        reference, sample, truth = normal_case(2000, 0.31, apart, rng)
+        for size in (20, 40, 80, 160):
+            ours = [(0.31, *by_ocq(reference, sample, truth, size, rng)) for _ in range(10)]
+            plain = [(0.31, *at_random(truth, size, rng)) for _ in range(50)]
+            plan = ocq.plan(share=0.31, n=2000, verdicts=size)
+            planned = f"{100 * plan.width_if_clean:.1f} to {100 * plan.width:.1f}"
+            records.append((ranking, size, summary(ours)[2], planned, summary(plain)[2]))
+    save(records, ["ranking", "verdicts", "ocq", "planned", "random"], "audit_widths")
 
 
-def pulsars():
-    """Label 600 pulsars of the brighter half, and audit all the other candidates."""
-    table, features = load("htru2")
-    known = table[table["label"] == 1].nlargest(820, "exk-prof").sample(600, random_state=0)
-    reference, candidates = ocq.fit(known[features]), table.drop(known.index)
-    rows = None
-    for name, size in (("audit_pulsars", 40), ("audit_pulsars_later", 160)):
-        rows = ocq.audit_rows(reference, candidates[features], size, after=rows)
-        verdicts = np.where(candidates["label"][rows.index], "yes", "no")
-        print(ocq.audit(rows, verdicts), end="\n\n")
-        rows.drop(columns=features).assign(is_pulsar=verdicts).to_csv(RESULTS / f"{name}.csv")
+def limits(result):
+    return result.estimate, result.conf_low, result.conf_high
+
+
+def by_logistic(checked, verdicts, later):
+    """Correct a classifier's mean chance by its cross-validated ones. It gives no interval."""
+    model = make_pipeline(StandardScaler(), LogisticRegression())
+    held_out = cross_val_predict(model, checked, verdicts, method="predict_proba")[:, 1]
+    mean = model.fit(checked, verdicts).predict_proba(later)[:, 1].mean()
+    low, high = held_out[~verdicts].mean(), held_out[verdicts].mean()
+    return np.clip((mean - low) / (high - low), 0, 1), np.nan, np.nan
+
+
+def refits():
+    """Audit a split's most even sample, and count the unaudited rows of its next three."""
+    records = []
+    for task, given in REFIT_TASKS.items():
+        trials = {name: [] for name in ("before", "refit", "audited positives", "logistic")}
+        for reference, split in groupby(samples(*given), key=lambda one: one[0]):
+            split = [one[1:] for one in split]
+            first, truth = split.pop(np.argmin([abs(truth.mean() - 0.5) for _, truth in split]))
+            rows = ocq.audit_rows(reference, first, VERDICTS)
+            checked, verdicts = rows[first.columns], truth[rows.index]
+            references = {
+                "before": reference,
+                "refit": ocq.refit(reference, rows, verdicts),
+                "audited positives": ocq.fit(checked[verdicts], columns=first.columns),
+            }
+            for later, truth in split[:3]:
+                new = ~pd.MultiIndex.from_frame(later).isin(pd.MultiIndex.from_frame(checked))
+                later, share = later[new], truth[new].mean()
+                for name, one in references.items():
+                    trials[name].append((share, *limits(ocq.quantify(one, later))))
+                trials["logistic"].append((share, *by_logistic(checked, verdicts, later)))
+        cells = ["{:.1f}, {:.0f}%, {:.0f}".format(*summary(own)) for own in trials.values()]
+        records.append((task, *cells[:-1], cells[-1].split(",")[0]))
+    save(records, ["task", *trials], "audit_refit")
+
+
+def new_writers():
+    """Save what the guide's last section prints."""
+    letters = ocq.datasets.load("handwritten_qg", origin=True)
+    writer, is_q = letters.pop("writer"), letters.pop("label") == "q"
+    laboratory = ocq.fit(letters[is_q & (writer <= 7)])
+    new = letters[writer > 7].sample(frac=1, random_state=0)
+    first, later = new[:200], new[200:]
+
+    rows = ocq.audit_rows(laboratory, first, VERDICTS)
+    checked = rows.assign(is_q=is_q)
+    field = ocq.refit(laboratory, checked, "is_q")
+
+    q, g = later[is_q[later.index]], later[~is_q[later.index]]
+    nights = [
+        pd.concat([q[100 * at :][:count], g[100 * at :][: 100 - count]]).assign(night=at + 1)
+        for at, count in enumerate([5, 30, 80, 55])
+    ]
+    season = pd.concat(nights)
+    counts = ocq.quantify(field, season, by="night")[["night", "estimate", "conf_low", "conf_high"]]
+    counts["truth"] = is_q[season.index].groupby(season["night"]).mean().to_numpy()
+    print(f"true share of the first sample: {is_q[first.index].mean()}")
+    for name, text in {
+        "before": ocq.quantify(laboratory, first),
+        "audit": ocq.audit(checked, "is_q"),
+        "season": counts.round(2).to_string(index=False),
+    }.items():
+        print(text, end="\n\n")
+        (RESULTS / f"audit_writers_{name}.txt").write_text(f"{text}\n", encoding="utf-8")
 
 
 if __name__ == "__main__":
-    for measure in (pulsars, widths, rare, compare):
+    for measure in (new_writers, widths, refits, rare, compare):
         measure()
