@@ -18,30 +18,40 @@ from ocq.rows.record import Rows
 from ocq.scoring.audited.record import CUT, Calibration, HeldOut, Verdicts, votes
 from ocq.scoring.reference import Reference, fixed_scores
 from ocq.scoring.scores import Scores
-from ocq.types import Floats, Ints
+from ocq.types import Floats
 
 _ASSUMPTION = (
-    "The upper limit assumes that the sample's positives are like the audited ones, and the lower "
-    "one that its negatives resemble them no more than the audited negatives did."
+    "Assumes that the positives are like the audited ones and, for the lower limit, that the "
+    "negatives resemble them no more than the audited negatives did."
 )
 _UNIFORM_VARIANCE = 1 / 12  # of a share, before the sample is seen
 _SUREST = 1e-3  # a clear vote is still no verdict
 
 
-def count_after_audit(
-    method: Method, verdicts: Verdicts, reference: Reference, rows: Rows, population: bool
-) -> Counted:
-    """Count a sample. The default method gives way to the verdicts, if the reference uses them."""
-    calibration = verdicts.calibration if method.name == "adaptive" else None
-    scores = fixed_scores(reference, rows) if calibration else method.score(reference, rows)
+def scores_for(method: Method, reference: Reference, rows: Rows) -> Scores:
+    """Return the method's scores, unless it gives way to the reference's verdict score."""
+    return (fixed_scores if _calibration(method, reference) else method.score)(reference, rows)
 
-    def shares_of(part: Rows) -> Shares:
-        cuts = method.cuts(scores.labelled)
+
+def with_verdicts(method: Method, counted: Counted, population: bool) -> Counted:
+    """Bring in what the reference has learnt from an audit, if anything."""
+    verdicts, scores = counted.reference.verdicts, counted.scores
+    if not verdicts:
+        return counted
+    calibration, cuts = _calibration(method, counted.reference), method.cuts(scores.labelled)
+
+    def shares_of(rows: Rows) -> Shares:
         if calibration:
-            return calibrated_shares(calibration, part, scores, cuts, population)
-        return method.estimate(count(part, scores, cuts, population=population))
+            return calibrated_shares(calibration, rows, scores, cuts, population)
+        return method.estimate(count(rows, scores, cuts, population=population))
 
-    return Counted(reference, rows, scores, _with_known(shares_of, rows, verdicts.of_rows(rows)))
+    whole = shares_of(counted.rows) if calibration else counted.shares
+    known = verdicts.of_rows(counted.rows)
+    return replace(counted, shares=_with_known(whole, shares_of, counted.rows, known))
+
+
+def _calibration(method: Method, reference: Reference) -> Calibration | None:
+    return reference.verdicts.calibration if reference.verdicts and method.heeds_verdicts else None
 
 
 def calibrated_shares(
@@ -62,38 +72,47 @@ def calibrated_shares(
         signed = replace(signed, labelled_effect=own.effect, learnt=True)
         return count(rows, signed, np.array([sign * CUT]), population=population)
 
-    positives, negatives = passing(calibration.positives, 1), passing(calibration.negatives, -1)
+    # The scores' own positives lack the blanks, but allow for the sample's weights.
+    weighted = HeldOut(scores.labelled, scores.labelled_effect)
+    positives = [passing(calibration.positives, 1), passing(weighted, 1)]
+    negatives = passing(calibration.negatives, -1)
     counts = count(rows, scores, cuts, population=population)
-    by_bin = partial(_by_bin, rows, np.sort(cuts).searchsorted(scores.sample, "right"), len(cuts))
+    bins = np.sort(cuts).searchsorted(scores.sample, "right")
+    voted, held = (
+        replace(rows, weights=own).tabulate(bins, len(cuts) + 1)
+        for own in (weights * vote, weights)
+    )
     return Shares(
-        replace(counts, sample_effect=positives.sample_effect, unseen=positives.unseen),
+        replace(counts, sample_effect=negatives.sample_effect, unseen=negatives.unseen),
         share,
         partial(_margins, share, positives, negatives),
         flags={"levels_off": np.ones(len(share), bool), "drifted": np.zeros(len(share), bool)},
-        chances=by_bin(weights * vote) / (by_bin(weights) + 1e-300),
+        chances=voted / (held + 1e-300),
         overlap=(1 - share) * calibration.negative_vote,
         assumption=_ASSUMPTION,
     )
 
 
-def _by_bin(rows: Rows, bins: Ints, cuts: int, values: Floats) -> Floats:
-    return replace(rows, weights=values).tabulate(bins, cuts + 1)
-
-
 def _margins(
-    share: Floats, positives: Counts, negatives: Counts, tail: Tail
+    share: Floats, positives: list[Counts], negatives: Counts, tail: Tail
 ) -> tuple[Floats, Floats, Floats]:
     def most(counts: Counts) -> Floats:
         if not counts.kept.any():
             return np.ones(len(share))
         return np.minimum(most_positives(counts, 0, tail) / counts.n, 1)
 
-    return share, np.minimum(1 - most(negatives), share), np.maximum(most(positives), share)
+    return (
+        share,
+        np.minimum(1 - most(negatives), share),
+        np.max([*map(most, positives), share], axis=0),
+    )
 
 
-def _with_known(shares_of: Callable[[Rows], Shares], rows: Rows, verdicts: Floats) -> Shares:
+def _with_known(
+    whole: Shares, shares_of: Callable[[Rows], Shares], rows: Rows, verdicts: Floats
+) -> Shares:
     """Estimate the share of the rows that were not audited, and add those that were."""
-    whole, audited = shares_of(rows), ~np.isnan(verdicts)
+    audited = ~np.isnan(verdicts)
     if not audited.any():
         return whole
     weights = np.maximum(rows.weights - rows.own_weights * audited, 1e-12)
@@ -103,15 +122,15 @@ def _with_known(shares_of: Callable[[Rows], Shares], rows: Rows, verdicts: Float
     rest = shares_of(replace(rows, weights=weights, sizes=sizes, known=np.zeros(len(sizes))))
 
     # Margins are shares of the judged rows, which the audited ones all are.
-    judged = np.maximum(rows.sizes * (1 - whole.counts.unjudged), 1e-12)
+    counts = whole.counts
+    judged = np.maximum(rows.sizes * (1 - counts.unjudged), 1e-12)
     open_part = 1 - (rows.sizes - left) / judged
     note = f"Counted by their verdicts, being audited rows: {audited.sum():,}."
     return replace(
         whole,
-        counts=replace(whole.counts, known=np.maximum(known, whole.counts.known)),
+        counts=replace(counts, known=np.maximum(known, counts.known), notes=(*counts.notes, note)),
         estimate=((known + left * rest.estimate) / rows.sizes).round(9),
         margins=partial(_of_whole, rest.margins, known / judged, open_part),
-        notes=(*whole.notes, note),
     )
 
 
@@ -122,9 +141,12 @@ def _of_whole(
     return centre, low, high
 
 
-def audited_log_odds(verdicts: Verdicts, rows: Rows, scores: Floats, otherwise: Floats) -> Floats:
-    """Return the judged rows' log odds of being positive, but for a common shift."""
+def audited_log_odds(verdicts: Verdicts, rows: Rows, scores: Floats, chances: Floats) -> Floats:
+    """Return the judged rows' log odds of being positive, but for a common shift.
+
+    `chances` are those that take no notice of the verdicts.
+    """
     if verdicts.calibration:
-        otherwise = logit(votes(scores).clip(_SUREST, 1 - _SUREST))
+        chances = votes(scores).clip(_SUREST, 1 - _SUREST)
     known = verdicts.of_rows(rows)[rows.judged]
-    return np.where(np.isnan(known), otherwise, logit(known.clip(1e-16, 1 - 1e-16)))
+    return logit(np.where(np.isnan(known), chances, known).clip(1e-16, 1 - 1e-16))

@@ -61,6 +61,6 @@ def refitted(
 def _width(calibration: Calibration, rows: Rows, scores: Floats, size: int) -> float:
     """Return the width that the verdicts would give a new sample like the audited one."""
     like = replace(rows, weights=rows.weights * size / rows.weights.sum(), sizes=np.array([size]))
-    held_out = Scores(calibration.positives.scores, scores)
+    held_out = Scores(calibration.positives.scores, scores, calibration.positives.effect)
     low, high = calibrated_shares(calibration, like, held_out, np.array([CUT]), False).limits(_TAIL)
     return float((high - low).item())
