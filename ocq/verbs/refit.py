@@ -16,7 +16,7 @@ from ocq.rows.record import Survey
 from ocq.rows.verdicts import read_verdicts
 from ocq.scoring.audited.learning import FEWEST
 from ocq.scoring.reference import Reference
-from ocq.scoring.sample import read_samples
+from ocq.scoring.sample import prepared, read_sample
 from ocq.types import Scorer, Seed, Table
 from ocq.verbs.arguments import Columns, as_reference
 
@@ -93,7 +93,7 @@ def refit(
     weights = np.concatenate([rows_stood_for(picks) for picks, _ in groups])
 
     measured = _measurements(reference, frame.iloc[table.positions[places]])
-    [(suited, read)] = read_samples([reference], measured, Survey(), np.asarray)
+    suited, read = prepared(reference, read_sample([reference], measured, Survey(), np.asarray))
     usable = np.flatnonzero(read.judged)
     verdicts = verdicts[places][read.positions[usable]]
     _refuse_too_few(int((verdicts == 1).sum()), len(read) - len(usable))

@@ -12,6 +12,7 @@ from ocq.rows.reading import rows_of
 from ocq.rows.record import Rows
 from ocq.scoring.audited.record import CUT, Calibration, HeldOut, votes
 from ocq.scoring.audited.verdict_score import learn_verdict_score
+from ocq.scoring.folds import Grouping
 from ocq.scoring.reference import Reference, fixed_scores
 from ocq.scoring.scores import unit_effect
 from ocq.types import Flags, Floats, Ints
@@ -43,6 +44,7 @@ def audited_reference(
         expand(reference.schema, reference.rows.cells),
         matrix[judged],
         yes[judged],
+        rows.weights[judged],
         together[judged],
     )
     scores = model(matrix)
@@ -50,6 +52,7 @@ def audited_reference(
 
     chosen, effect = _in_proportion(rows, scores, yes)
     positives = rows.take(chosen)
+    _, first, places = np.unique(positives.hashes, return_index=True, return_inverse=True)
     if conditions := reference.conditions:
         # The trend that was left in the old score is no part of the new one.
         none = replace(conditions.scores, columns=conditions.scores.columns[:0])
@@ -65,8 +68,7 @@ def audited_reference(
             trend_folds=positives.trend_folds,
         ),
         distinct=distinct_rows(positives.hashes),
-        clumps=None,
-        units=positives.units,
+        grouping=Grouping(None, first[places], positives.units),
         folds=pd.factorize(together[chosen])[0],
         effect=effect,
         conditions=conditions,

@@ -51,7 +51,7 @@ class VerdictScore:
 
 
 def learn_verdict_score(
-    labelled: Floats, audited: Floats, positive: Flags, together: Ints
+    labelled: Floats, audited: Floats, positive: Flags, weights: Floats, together: Ints
 ) -> tuple[VerdictScore, Floats]:
     """Return the score, and each audited row's from the verdicts on rows not `together` with it."""
     labelled = scattered(labelled, _MOST_LABELLED)
@@ -60,9 +60,11 @@ def learn_verdict_score(
     squares = cdist(points, points, "sqeuclidean")
     width = float(np.median(squares[squares > 0])) if squares.any() else 1.0
 
-    shape = _inverse(_kernel(known, known, width)).sum(axis=1)
+    shape = _inverse(_kernel(known, known, width), np.ones(len(known))).sum(axis=1)
     resemblance = _kernel(points, known, width) @ shape
-    inverse = _inverse(np.exp(-squares / width) + np.outer(resemblance, resemblance))
+    # Within each class, so that a rare one is not outweighed.
+    weights = weights / pd.Series(weights).groupby(positive).transform("mean").to_numpy()
+    inverse = _inverse(np.exp(-squares / width) + np.outer(resemblance, resemblance), weights)
     heights, held_out = inverse @ positive, positive.astype(float)
     for rows in pd.Series(together).groupby(together).indices.values():
         held_out[rows] -= np.linalg.solve(inverse[np.ix_(rows, rows)], heights[rows])
@@ -84,5 +86,5 @@ def _kernel(points: Floats, centres: Floats, width: float) -> Floats:
     return rbf_kernel(points, centres, 1 / width)
 
 
-def _inverse(kernel: Floats) -> Floats:
-    return np.linalg.inv(kernel + _NOISE * np.eye(len(kernel)))
+def _inverse(kernel: Floats, weights: Floats) -> Floats:
+    return np.linalg.inv(kernel + np.diag(_NOISE / weights))

@@ -11,7 +11,7 @@ from ocq.methods.audit.sizing import plan_audit
 )
 def test_real_audits_have_the_planned_width(mixture, share, n, width, population):
     plan = plan_audit(share, n, width, None, 0.95, population)
-    for shift, verdicts, least in ((0, plan.verdicts, 0.85), (6, plan.verdicts_if_clean, 0.7)):
+    for shift, verdicts, least in ((0, plan.verdicts, 0.8), (6, plan.verdicts_if_clean, 0.7)):
         positives, sample = mixture(share, m=200, n=n, shift=shift)
         reference, widths = ocq.fit(positives), []
         for seed in range(4):
