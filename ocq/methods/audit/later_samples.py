@@ -45,7 +45,9 @@ def with_verdicts(method: Method, counted: Counted, population: bool) -> Counted
             return calibrated_shares(calibration, rows, scores, cuts, population)
         return method.estimate(count(rows, scores, cuts, population=population))
 
-    whole = shares_of(counted.rows) if calibration else counted.shares
+    whole = counted.shares
+    if calibration:
+        whole = replace(shares_of(counted.rows), flags=whole.flags)
     known = verdicts.of_rows(counted.rows)
     return replace(counted, shares=_with_known(whole, shares_of, counted.rows, known))
 
@@ -86,7 +88,6 @@ def calibrated_shares(
         replace(counts, sample_effect=negatives.sample_effect, unseen=negatives.unseen),
         share,
         partial(_margins, share, positives, negatives),
-        flags={"levels_off": np.ones(len(share), bool), "drifted": np.zeros(len(share), bool)},
         chances=voted / (held + 1e-300),
         overlap=(1 - share) * calibration.negative_vote,
         assumption=_ASSUMPTION,

@@ -6,7 +6,7 @@ import numpy as np
 
 from ocq.methods.audit.agreement import judged_share
 from ocq.methods.audit.later_samples import calibrated_shares
-from ocq.rows.audit_table import Pick
+from ocq.rows.audit_table import AuditDesign, Pick
 from ocq.rows.record import Rows
 from ocq.scoring.audited.learning import audited_reference, drift_p_value
 from ocq.scoring.audited.record import CUT, Calibration, Verdicts, fingerprints
@@ -37,17 +37,15 @@ def refitted(
 
     `suited` is its form that read the `rows`, and `groups` holds each group's picks and verdicts.
     """
-    designs = [picks[0].design for picks, _ in groups]
     learnt, calibration, scores = audited_reference(suited, rows, verdicts)
-    own_width = np.mean([(design.high - design.low) / design.rows for design in designs])
-    size = round(np.mean([design.rows for design in designs]))
+    designs = [picks[0].design for picks, _ in groups]
     reason = ""
     if drift_p_value(suited, rows.take(np.flatnonzero(verdicts == 1))) < _DRIFT_LEVEL:
         reason = "The audited positives differ from the labelled ones"
     elif any(judged_share(*group, _TAIL, False)[-1].startswith("too") for group in groups):
         reason = "The labelled positives gave a wrong count of the audited sample"
-    elif calibration and _width(calibration, rows, scores, size) < own_width:
-        reason = "The labelled positives give a wider interval than the verdicts do"
+    elif calibration and _do_better(calibration, rows, scores, designs):
+        reason = "The labelled positives leave more doubt than the verdicts do"
 
     judged = ~np.isnan(verdicts)
     kept = Verdicts(fingerprints(rows)[judged], verdicts[judged] == 1, None, _KEPT)
@@ -58,9 +56,13 @@ def refitted(
     return replace(learnt, verdicts=replace(kept, calibration=calibration, finding=finding))
 
 
-def _width(calibration: Calibration, rows: Rows, scores: Floats, size: int) -> float:
-    """Return the width that the verdicts would give a new sample like the audited one."""
+def _do_better(
+    calibration: Calibration, rows: Rows, scores: Floats, designs: list[AuditDesign]
+) -> bool:
+    """Whether a sample like the audited one would get a narrower interval, or a higher floor."""
+    size = round(np.mean([design.rows for design in designs]))
     like = replace(rows, weights=rows.weights * size / rows.weights.sum(), sizes=np.array([size]))
     held_out = Scores(calibration.positives.scores, scores, calibration.positives.effect)
     low, high = calibrated_shares(calibration, like, held_out, np.array([CUT]), False).limits(_TAIL)
-    return float((high - low).item())
+    own_low, own_high = np.mean([(design.low, design.high) for design in designs], axis=0) / size
+    return bool(high - low < own_high - own_low or low > own_low)
