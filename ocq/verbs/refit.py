@@ -17,10 +17,11 @@ from ocq.rows.verdicts import read_verdicts
 from ocq.scoring.audited.learning import FEWEST
 from ocq.scoring.reference import Reference
 from ocq.scoring.sample import prepared, read_sample
-from ocq.types import Scorer, Seed, Table
+from ocq.types import Floats, Scorer, Seed, Table
 from ocq.verbs.arguments import Columns, as_reference
 
 _MOST_VERDICTS = 5_000  # the verdict score costs their cube
+_FEWEST_ALONE = 10  # as for `fit`, where no negative helps
 _RESTORE = (
     "refit learns from the measurements, so restore it from the table that audit_rows gave, or "
     "from the sample. If the positives were an array, number the columns from 0."
@@ -40,8 +41,8 @@ def refit(
 
     Where the field's positives have drifted far from the labelled ones, the result counts by a
     score learnt from the audited positives and negatives. Its limits allow for how few those were,
-    and for how they were picked. Where the verdicts show no drift and could not narrow the
-    interval, it counts as `reference` does. Its printout says which.
+    and for how they were picked. Where the verdicts show no drift and would leave more
+    doubt, it counts as `reference` does. Its printout says which.
 
     Parameters
     ----------
@@ -75,11 +76,6 @@ def refit(
     0.3
     """
     reference = as_reference(reference, [], columns, scorer, rng)
-    if reference.verdicts:
-        raise ValueError(
-            "reference already comes from refit. Pass the one that fit gave. To learn from more "
-            "verdicts, add a round with audit_rows(..., after=), or audit several samples with by=."
-        )
     frame = as_frame(rows, "rows")
     table = read_audit_table(frame, "rows")
     if len(table.picks) > _MOST_VERDICTS:
@@ -94,9 +90,14 @@ def refit(
 
     measured = _measurements(reference, frame.iloc[table.positions[places]])
     suited, read = prepared(reference, read_sample([reference], measured, Survey(), np.asarray))
+    if reference.verdicts and not np.isnan(reference.verdicts.of_rows(read)).all():
+        raise ValueError(
+            "reference has already learnt from some of these rows, and would flatter them. Pass "
+            "the reference that fit gave."
+        )
     usable = np.flatnonzero(read.judged)
     verdicts = verdicts[places][read.positions[usable]]
-    _refuse_too_few(int((verdicts == 1).sum()), len(read) - len(usable))
+    _refuse_too_few(verdicts, len(read) - len(usable))
     read = replace(read, weights=weights[read.positions], unjudged=0 * read.unjudged).take(usable)
     return refitted(reference, suited, read, verdicts, groups)
 
@@ -110,9 +111,11 @@ def _measurements(reference: Reference, frame: pd.DataFrame) -> pd.DataFrame:
     return frame if schema.named else frame.iloc[:, found].set_axis(wanted, axis=1)
 
 
-def _refuse_too_few(positives: int, unjudged: int) -> None:
-    if positives >= FEWEST:
+def _refuse_too_few(verdicts: Floats, unjudged: int) -> None:
+    positives = (verdicts == 1).sum()
+    if positives >= (FEWEST if 0 in verdicts else _FEWEST_ALONE):
         return
+    needed = FEWEST if 0 in verdicts else f"{_FEWEST_ALONE}, or {FEWEST} if some verdicts are 'no'"
     remedy = (
         f"Left out, for conditions unlike the labelled positives': {counted(unjudged, 'row')}. "
         "Pass a reference that was fitted without given=."
@@ -120,5 +123,5 @@ def _refuse_too_few(positives: int, unjudged: int) -> None:
         else "Check more rows with audit_rows(..., after=rows), or audit a richer sample."
     )
     raise ValueError(
-        f"rows has {counted(positives, 'positive')}, and refit needs at least {FEWEST}. {remedy}"
+        f"rows has {counted(positives, 'positive')}, and refit needs at least {needed}. {remedy}"
     )

@@ -213,12 +213,31 @@ def test_covariates_units_categories_and_empty_cells_carry_over(known):
         assert result.conf_low < 0.3 < result.conf_high
 
 
+@pytest.mark.parametrize("positives", [POSITIVES, -POSITIVES])
+def test_a_later_audit_can_refit_the_result_again(field, positives):
+    rows = ocq.audit_rows(field, night(0.5, 4, positives=positives), 30)
+    result = ocq.quantify(ocq.refit(field, rows, "truth"), night(0.3, 2, positives=positives))
+    assert result.estimate == pytest.approx(0.3, abs=0.02) and "audited" in result.assumption
+
+
+def test_a_column_of_few_values_may_differ_from_the_laboratory(known):
+    def dialled(table, first):
+        return table.assign(dial=first + np.arange(len(table)) % 3)
+
+    reference = ocq.fit(dialled(known, 0))
+    rows = ocq.audit_rows(reference, dialled(night(0.5, 1), 5), 40)
+    result = ocq.quantify(ocq.refit(reference, rows, "truth"), dialled(night(0.3, 2), 5))
+    assert result.estimate == pytest.approx(0.3, abs=0.02)
+
+
 def test_what_cannot_be_learnt_from_gets_an_error_that_says_what_to_do(laboratory, checked, field):
     with pytest.raises(ValueError, match=r"4 positives.*at least 5.*after=rows"):
         ocq.refit(laboratory, checked, np.arange(40) < 4)
+    with pytest.raises(ValueError, match="7 positives, and refit needs at least 10, or 5 if"):
+        ocq.refit(laboratory, checked, ["yes"] * 7 + [""] * 33)
     with pytest.raises(ValueError, match=r"'b' is missing from rows.*restore it"):
         ocq.refit(laboratory, checked.drop(columns="b"), "truth")
     with pytest.raises(ValueError, match="missing audit_id"):
         ocq.refit(laboratory, checked[checked["truth"]], "truth")
-    with pytest.raises(ValueError, match="already comes from refit"):
+    with pytest.raises(ValueError, match="already learnt from some of these rows"):
         ocq.refit(field, checked, "truth")

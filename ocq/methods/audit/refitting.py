@@ -19,7 +19,7 @@ _DRIFT_LEVEL = 0.01
 _TAIL = 0.025  # of the limits that an audit's table records
 
 _KEPT = (
-    "The verdicts show no drift, and the labelled positives give the narrower interval, so samples "
+    "The verdicts show no drift, and the labelled positives leave less doubt, so samples "
     "are counted as before."
 )
 _RELEARNT = "{}, so samples are counted by the verdicts."
@@ -50,6 +50,12 @@ def refitted(
     judged = ~np.isnan(verdicts)
     kept = Verdicts(fingerprints(rows)[judged], verdicts[judged] == 1, None, _KEPT)
     if not reason:
+        if earlier := reference.verdicts:
+            kept = replace(
+                earlier,
+                fingerprints=np.append(earlier.fingerprints, kept.fingerprints),
+                positive=np.append(earlier.positive, kept.positive),
+            )
         shared = reference.if_shared and replace(reference.if_shared, verdicts=kept)
         return replace(reference, verdicts=kept, if_shared=shared)
     finding = (_RELEARNT if calibration else _ALONE).format(reason)

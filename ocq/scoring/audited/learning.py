@@ -13,7 +13,7 @@ from ocq.rows.record import Rows
 from ocq.scoring.audited.record import CUT, Calibration, HeldOut, votes
 from ocq.scoring.audited.verdict_score import learn_verdict_score
 from ocq.scoring.folds import Grouping
-from ocq.scoring.reference import Reference, fixed_scores
+from ocq.scoring.reference import Reference, as_measured, fixed_scores
 from ocq.scoring.scores import unit_effect
 from ocq.types import Flags, Floats, Ints
 
@@ -57,8 +57,15 @@ def audited_reference(
         # The trend that was left in the old score is no part of the new one.
         none = replace(conditions.scores, columns=conditions.scores.columns[:0])
         conditions = replace(conditions, scores=none)
+    # A value that the audited rows have does not set a later sample apart.
+    measured = as_measured(reference, rows)
+    tags = {
+        at: np.union1d(own, measured[:, at]) if reference.schema.numeric[at] else own
+        for at, own in reference.schema.tags.items()
+    }
     learnt = replace(
         reference,
+        schema=replace(reference.schema, tags=tags),
         scores=scores[chosen],
         scorer_name="verdict score",
         model=model,

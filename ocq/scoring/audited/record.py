@@ -67,9 +67,8 @@ class Verdicts:
 def fingerprints(rows: Rows) -> Ints:
     """Tell rows apart, but not by the last digits that a file may lose, or by filled cells."""
     fractions, exponents = np.frexp(rows.cells)
-    return np.where(
-        rows.gaps > 0, rows.hashes, row_hashes(np.ldexp(np.round(fractions * 2**30), exponents))
-    )
+    rounded = np.ldexp(fractions.astype(np.float32), exponents, dtype=float)
+    return np.where(rows.gaps > 0, rows.hashes, row_hashes(rounded))
 
 
 def votes(scores: Floats) -> Floats:
