@@ -2,6 +2,7 @@
 
 from ocq import datasets
 from ocq.methods.adaptive.method import adaptive
+from ocq.methods.audit.sizing import AuditPlan
 from ocq.methods.baselines import acc, bft, classify_and_count, hdy
 from ocq.methods.histograms import percentile_edges, percentile_histogram
 from ocq.methods.odin import odin
@@ -57,6 +58,7 @@ from ocq.verbs.diagnose import Diagnosis, diagnose
 from ocq.verbs.fit import fit
 from ocq.verbs.plan import Plan, plan
 from ocq.verbs.quantify import quantify
+from ocq.verbs.refit import refit
 from ocq.verbs.share_difference import share_difference
 from ocq.verbs.share_test import ShareTest, share_test
 
@@ -64,6 +66,7 @@ __version__ = "0.2.0"
 
 __all__ = [
     "DEFAULT_CLASSIFIERS",
+    "AuditPlan",
     "Crossover",
     "Deterioration",
     "Diagnosis",
@@ -126,6 +129,7 @@ __all__ = [
     "plot_threshold",
     "plot_trend",
     "quantify",
+    "refit",
     "share_difference",
     "share_test",
     "summarise",

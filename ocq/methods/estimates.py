@@ -26,7 +26,7 @@ def batch_estimate(
         n_positives=shares.counts.m,
         conf_level=conf_level,
         population=population,
-        assumption=method.assumption,
+        assumption=shares.assumption or method.assumption,
         _find_limits=partial(shares.limits, (1 - conf_level) / 2),
         notes=shares.notes(),
         **shares.flags,

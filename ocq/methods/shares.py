@@ -36,6 +36,7 @@ class Shares:
     # How far the estimate may be too high, and too low, for reasons other than chance.
     overlap: Floats | float = 0.0
     drift: Floats | float = 0.0
+    assumption: str = ""  # if it is not the method's own
 
     def notes(self, keys: pd.DataFrame = NO_KEYS) -> tuple[str, ...]:
         """Return all that there is to say, naming the groups of each remark by their `keys`."""
@@ -87,6 +88,7 @@ class Method:
     score: Callable[[Reference, Rows], Scores]
     cuts: Callable[[Floats], Floats]  # from the labelled positives' scores
     estimate: Callable[[Counts], Shares]
+    heeds_verdicts: bool = False  # it gives way to those of a reference from `refit`
 
 
 def _named(keys: pd.DataFrame, groups: Flags) -> str:

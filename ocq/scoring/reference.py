@@ -17,6 +17,7 @@ from ocq.rows.frames import listed
 from ocq.rows.reading import read_rows
 from ocq.rows.record import Rows, Survey
 from ocq.scorers.probes import checked_scores
+from ocq.scoring.audited.record import Verdicts
 from ocq.scoring.covariates.conditions import Conditions, adjusted, explained, summary_lines
 from ocq.scoring.folds import Grouping, Varieties
 from ocq.scoring.scores import Scores
@@ -58,6 +59,7 @@ class Reference:
     # The rows' clusters, if they form any, and the reference for a sample that shares those.
     varieties: Varieties | None = None
     if_shared: "Reference | None" = None
+    verdicts: Verdicts | None = None  # of the audit that `refit` was given
 
     def __post_init__(self) -> None:
         # Whatever the schema works out on first use is worked out now.
@@ -111,7 +113,8 @@ class Reference:
             lines.append(f"empty cells:  {empty_cells:,}, filled from similar rows")
         if self.conditions:
             lines += summary_lines(self.conditions, self.schema)
-        return report("Reference for one-class quantification", lines)
+        remarks = (self.verdicts.summary(),) if self.verdicts else ()
+        return report("Reference for one-class quantification", lines, remarks)
 
 
 def read_measured(reference: Reference, table: Table, survey: Survey) -> Rows:

@@ -10,6 +10,7 @@ from scipy.special import expit, logit, ndtri
 
 from ocq.methods.adaptive.fading import bin_middles
 from ocq.methods.adaptive.method import adaptive_method, labelled_bins
+from ocq.methods.audit.later_samples import audited_log_odds
 from ocq.methods.counts import count
 from ocq.methods.shares import Shares
 from ocq.rows import as_frame
@@ -94,6 +95,9 @@ def augment(
                 scores.sample,
                 *_p_values_and_chances(scores, shares, share, rng),
             ]
+            if audited := found.reference.verdicts:
+                odds = audited_log_odds(audited, rows, scores.sample, own[2, rows.judged])
+                own[2, rows.judged] = _averaging_to(share, odds)
         verdicts += list(own)
     result = frame.take(rows.positions).copy()
     result[names] = np.column_stack(verdicts)

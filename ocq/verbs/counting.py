@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 
 from ocq.methods.adaptive.drift import with_shift_of_others
+from ocq.methods.audit.later_samples import scores_for, with_verdicts
 from ocq.methods.counts import count
 from ocq.methods.shares import Counted, Method
 from ocq.rows.record import Survey
@@ -26,12 +27,12 @@ def count_classes(
     references = [as_reference(one, survey.columns, columns, scorer, rng) for one in classes]
     read = read_sample(references, sample, survey, method.cuts)
     samples = [prepared(reference, read) for reference in references]
-    scores = [weighted_alike(*both, method.score(*both)) for both in samples]
+    scores = [weighted_alike(*both, scores_for(method, *both)) for both in samples]
     counts = [
         count(rows, one, method.cuts(one.labelled), population=survey.population)
         for (_, rows), one in zip(samples, scores, strict=True)
     ]
     return [
-        Counted(*both, one, method.estimate(own))
+        with_verdicts(method, Counted(*both, one, method.estimate(own)), survey.population)
         for both, one, own in zip(samples, scores, with_shift_of_others(counts), strict=True)
     ]

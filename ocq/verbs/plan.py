@@ -4,7 +4,7 @@ from bisect import bisect_left
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache
-from typing import Any
+from typing import Any, Literal, overload
 
 import numpy as np
 import pandas as pd
@@ -12,6 +12,7 @@ import pandas as pd
 from ocq.checks import check_conf_level, check_count, check_flag, check_number, seed_of
 from ocq.methods.adaptive.method import adaptive_method
 from ocq.methods.adaptive.remarks import NARROWING
+from ocq.methods.audit.sizing import AuditPlan, plan_audit
 from ocq.methods.planning import DISTINCT, pilot_classes, simulate
 from ocq.methods.shares import Method, Shares
 from ocq.methods.significance import ALTERNATIVES, limits_for
@@ -93,7 +94,11 @@ class Plan:
         return report(f"Plan for {goal}", lines, (self.assumption,))
 
 
-def plan(
+@overload
+def plan(*, audit: Literal[True], **options: Any) -> AuditPlan: ...
+@overload
+def plan(**options: Any) -> Plan: ...
+def plan(  # type: ignore[misc]
     *,
     share: float,
     width: float | None = None,
@@ -102,6 +107,8 @@ def plan(
     against: float | None = None,
     power: float | None = None,
     alternative: str | None = None,
+    audit: bool = False,
+    verdicts: int | None = None,
     conf_level: float = 0.95,
     population: bool = False,
     reference: Reference | Table | None = None,
@@ -111,7 +118,7 @@ def plan(
     columns: Columns = None,
     scorer: Scorer | None = None,
     rng: Seed = 0,
-) -> Plan:
+) -> Plan | AuditPlan:
     """Work out the size of a study, or what a study of a given size can show.
 
     Give two of `width`, `n` and `n_positives`, and get the third. To plan a test, give `against`
@@ -134,6 +141,10 @@ def plan(
         The chance that the test succeeds, if the true share is `share`.
     alternative : {"less", "greater", "two-sided"}, optional
         As in `share_test`; by default, the side of `against` that `share` lies on.
+    audit : bool
+        Plan an audit of `n` rows instead: give `width` or `verdicts`, and get the other.
+    verdicts : int, optional
+        The number of rows that the audit will check.
     conf_level : float
         The level of the interval. The test's error rate is 1 - `conf_level`.
     population : bool
@@ -155,7 +166,7 @@ def plan(
 
     Returns
     -------
-    Plan
+    Plan or AuditPlan
 
     Raises
     ------
@@ -173,6 +184,12 @@ def plan(
     """
     share = check_number("share", share, 0, 1)
     conf_level, population = check_conf_level(conf_level), check_flag("population", population)
+    if check_flag("audit", audit) or verdicts is not None:
+        if any(
+            one is not None for one in (n_positives, against, power, reference, sample, weights)
+        ):
+            raise TypeError("An audit's plan takes only share, n, and width or verdicts.")
+        return plan_audit(share, n, width, verdicts, conf_level, population)
     if against is None:
         if power is not None or alternative is not None:
             raise TypeError("To plan a test, give against=, the share that it will be tested with.")

@@ -89,7 +89,7 @@ def adaptive_method(*, drift: bool | float = True) -> Method:
     stated = not isinstance(drift, bool)
     allowed = drift if stated else REACH * drift
     score, estimate = partial(learnt_scores, drift=allowed), partial(_estimate, stated)
-    return Method("adaptive", assumption(allowed, stated), score, _cuts, estimate)
+    return Method("adaptive", assumption(allowed, stated), score, _cuts, estimate, not stated)
 
 
 def check_drift(drift: Any) -> bool | float:

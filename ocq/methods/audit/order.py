@@ -4,9 +4,9 @@ import numpy as np
 import pandas as pd
 from scipy.special import ndtri
 
+from ocq.methods.audit.alike_rows import alike_rows
 from ocq.rows import Schema
 from ocq.rows.record import Rows
-from ocq.scoring.clusters import clusters_of
 from ocq.scoring.scores import Scores
 from ocq.types import Floats, Ints
 
@@ -33,7 +33,7 @@ def rankings_of(schema: Schema, rows: Rows, scores: Scores, focuses: list[int]) 
     weight = 1 if scores.smooth else _WITHOUT_DRIFT
     by_cluster = [
         -pd.Series(likeness).groupby(clusters).transform("mean").to_numpy()
-        for clusters in clusters_of(schema, rows.cells, likeness, weight)
+        for clusters in alike_rows(schema, rows.cells, likeness, weight)
     ]
     extremes = likeness.clip(*np.quantile(likeness, [_EXTREME, 1 - _EXTREME])) - likeness
     learnt, blended = (
