@@ -24,15 +24,15 @@ from ocq.verbs.counting import count_classes
 SEED, TABLE_FOLDS = 1, 5
 # What a point of error on each board counts for. Under far drift no estimate is right.
 WEIGHTS = {
-    "alike": 1.5,
+    "alike": 1,
     "rare": 1,
     "paper": 2,
-    "overlapping": 2,
-    "drift": 1.5,
+    "overlapping": 2.5,
+    "drift": 2.5,
     "normal": 1,
     "normal, drift": 0.4,
 }
-WIDTH_WEIGHTS = WEIGHTS | {"alike": 0.5, "rare": 0.1, "far": 0.1}
+WIDTH_WEIGHTS = WEIGHTS | {"alike": 0.5, "rare": 0.1, "drift": 1.5, "far": 0.1}
 # A miss costs as much as this many whole widths, and a steep rule this much for each squared slope.
 MISS, STEEPNESS = 1.2, 5e-5
 ODDS, LIMIT = ["won", "beyond", "valley", "size", "bar"], ["caution", "benefit", "too_far"]

@@ -140,7 +140,7 @@ DRIFT = {
     "red wine, recalibrated": ("wine_quality", "red", halved, 0.2),
     "white wine, recalibrated": ("wine_quality", "white", halved, 0.3),
 }
-# From standard normal rows to the sample's negatives, and to its positives. `axes` are the columns'.
+# From standard normal rows to the sample's negatives, and its positives, given the axes.
 NEGATIVES = {
     **{f"{far} away": lambda rows, axes, far=far: rows + far * axes[0] for far in (1.5, 2, 3, 4.5)},
     "inside": lambda rows, axes: 0.3 * rows,
@@ -171,7 +171,7 @@ def chosen(rng, repeats):
 
 
 def drifting(rng, repeats):
-    for task, (name, positive, pool, offset) in list(DRIFT.items()) * 4 * repeats:
+    for task, (name, positive, pool, offset) in list(DRIFT.items()) * 8 * repeats:
         one = table(name)
         yield case(
             "drift", one, positive, pool(one, rng), rng.random(3), rng, task=task, offset=offset

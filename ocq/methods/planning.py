@@ -4,8 +4,14 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ocq.methods.counts import Counts, bins_from_passing, passing_from_bins
-from ocq.methods.limits import Tail
+from ocq.methods.counts import (
+    DRIFT_CUTS,
+    LENIENT,
+    Counts,
+    DriftCounts,
+    bins_from_passing,
+    passing_from_bins,
+)
 from ocq.methods.shares import Method, Shares
 from ocq.types import Floats
 
@@ -21,7 +27,7 @@ class Classes:
     negatives: Floats
     labelled_effect: float = 1.0
     sample_effect: float = 1.0
-    drift: float = 0.0  # the part of the positives that may have drifted out of reach
+    within_reach: float = 0.0  # the part of the negatives that a drift could explain
     # Shares of the rows, as in Counts. No number of rows narrows what they leave open.
     unjudged: float = 0.0
     doubtful_positives: float = 0.0
@@ -36,18 +42,26 @@ def pilot_classes(shares: Shares) -> Classes:
     counts = shares.counts
     negatives = counts.sample_bins()[0] * (1 - shares.chances[0])
     passing = passing_from_bins(negatives / negatives.sum())
+    reached = counts.drift.reach.passed[:, LENIENT] / counts.n if counts.drift else 0
     return Classes(
         np.r_[0, counts.kept[::-1] / (counts.m + 1)],
         np.r_[0, passing[::-1]],
         counts.labelled_effect,
         counts.sample_effect.item(),
-        (shares.drift / (shares.estimate + shares.drift + 1e-12)).item(),
+        float(np.clip(np.squeeze(reached - shares.estimate) / (1 - shares.estimate[0]), 0, 1)),
         *np.hstack([counts.unjudged, counts.doubtful_positives, counts.doubtful_negatives]),
     )
 
 
 def simulate(
-    method: Method, classes: Classes, share: float, n: int, m: int, population: bool, seed: int
+    method: Method,
+    classes: Classes,
+    share: float,
+    n: int,
+    m: int,
+    population: bool,
+    drift: bool,
+    seed: int,
 ) -> Shares:
     """Apply the method to many studies of `n` rows and `m` labelled positives, one to a group.
 
@@ -81,10 +95,11 @@ def simulate(
         doubtful_positives=classes.doubtful_positives,
         doubtful_negatives=classes.doubtful_negatives,
     )
-    shares = method.estimate(counts)
-
-    def margins(tail: Tail) -> tuple[Floats, Floats, Floats]:
-        centre, low, high = shares.margins(tail)
-        return centre, low, high + centre * classes.drift / (1 - classes.drift)
-
-    return replace(shares, margins=margins)
+    if not drift:
+        return method.estimate(counts)
+    # Where nothing has drifted, the smooth score parts the classes as the learnt one does.
+    cuts = [counts.nearest_cut(1 - cut) for cut in DRIFT_CUTS]
+    smooth = replace(counts, kept=kept[cuts], passed=counts.passed[:, cuts])
+    reached = (positives + classes.within_reach * (rows - positives)) * n / rows
+    reach = replace(smooth, passed=np.tile(reached[:, None], len(cuts)))
+    return method.estimate(replace(counts, drift=DriftCounts(smooth, reach)))

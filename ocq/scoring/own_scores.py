@@ -39,14 +39,14 @@ def with_own_scores(
     scores = shared = learn(reference, rows, fixed)
     if len(rows.sizes) == 1 or not shared.learnt:
         return shared
-    rng, crowding = np.random.default_rng(reference.seed), _crowding(rows, _steady(shared))
+    rng, crowding = np.random.default_rng(reference.seed), _crowding(rows, _to_judge_by(shared))
     worst = np.argsort(-crowding, kind="stable")[:_MOST_ALONE]
     # About one group passes this bar by chance, at the cost of a score learnt for nothing.
     for group in worst[crowding[worst] > -ndtri(1 / len(crowding))]:
         members = np.flatnonzero(rows.groups == group)
         own = learn(reference, rows.of_group(group), _of(fixed, members))
         needed = -_CLEAR_GAIN if crowding[group] > _CLEAR_CROWDING else _CLEAR_GAIN
-        if own.learnt and _gain(_steady(own), _of(_steady(shared), members)) > needed:
+        if own.learnt and _gain(_to_judge_by(own), _of(_to_judge_by(shared), members)) > needed:
             scores = _replaced(scores, own, rows, int(group), rng)
     if not scores.alone:
         return shared
@@ -55,7 +55,7 @@ def with_own_scores(
     return replace(scores, notes=(*scores.notes, note))
 
 
-def _steady(scores: Scores) -> Scores:
+def _to_judge_by(scores: Scores) -> Scores:
     """Return the score to judge by. A drifted group crowds too, and its own would only harm it."""
     return scores.smooth or scores
 

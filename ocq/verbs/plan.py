@@ -210,7 +210,7 @@ def plan(  # type: ignore[misc]
 
     @cache
     def figures(n: int, n_positives: int) -> dict[str, float]:
-        shares = simulate(method, classes, share, n, n_positives, population, seed)
+        shares = simulate(method, classes, share, n, n_positives, population, bool(drift), seed)
         low, high = shares.limits((1 - conf_level) / 2)
         found = {"width": float((high - low).mean())}
         if against is not None:

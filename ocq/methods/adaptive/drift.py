@@ -1,8 +1,8 @@
 """The lenient reading, which allows for drift, and how far to prefer it to the sharp one.
 
 Sample rows that differ a little from the labelled positives are either overlapping negatives or
-drifted positives. Drift is believed when the smooth score wins rows back, still rejects many others,
-and finds few in the valley between.
+drifted positives. Drift is believed when the smooth score wins rows back, still rejects many
+others, and finds few in the valley between.
 """
 
 from collections.abc import Callable, Sequence
@@ -85,7 +85,7 @@ def read_signs(counts: Counts, sharp: Shares) -> Signs:
         noise=noise,
         won=np.arcsinh((strict - sharp.estimate) / noise),
         beyond=np.log(1 - lenient + DRIFT_CUTS[LENIENT]),
-        valley=np.arcsinh((curve[0] - curve[LENIENT]) / noise),
+        valley=np.arcsinh((curve[:LENIENT].mean(axis=0) - curve[LENIENT]) / noise),
         size=-np.log(1 / min(counts.m, MOST_LABELLED) + 1 / np.minimum(counts.n, MOST_SAMPLE)),
     )
 

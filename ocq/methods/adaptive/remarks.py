@@ -32,8 +32,8 @@ _OVERLAPPING = (
 )
 _MAY_HIDE = (
     "Hardly any row resembles the labelled positives. Either there are none, or they have drifted "
-    "far, which the upper limit allows for, or changed beyond recognition, which it cannot. Without "
-    "drift it would be {}. To find out, check some rows by eye with ocq.audit_rows."
+    "far, which the upper limit allows for, or changed beyond recognition, which it cannot. "
+    "Without drift it would be {}. To find out, check some rows by eye with ocq.audit_rows."
 )
 _NONE_FOUND = (
     "Hardly any row resembles the labelled positives. Either there are none, or they have changed "
@@ -48,8 +48,8 @@ def assumption(drift: float, stated: bool) -> str:
     how = "no positive has moved" if stated else "the positives have moved together, if at all,"
     size = "by more than" if stated else "by at most"
     return (
-        f"The limits assume that {how} {size} {drift:g} standard deviations a column and, for the lower "
-        f"one, {_THINNING}."
+        f"The limits assume that {how} {size} {drift:g} standard deviations a column and, "
+        f"for the lower one, {_THINNING}."
     )
 
 

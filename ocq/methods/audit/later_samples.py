@@ -21,8 +21,8 @@ from ocq.scoring.scores import Scores
 from ocq.types import Floats
 
 _ASSUMPTION = (
-    "Assumes that the positives are like the audited ones and, for the lower limit, that the "
-    "negatives resemble them no more than the audited negatives did."
+    "The limits assume that the positives are like the audited ones and, for the lower one, that "
+    "the negatives resemble them no more than the audited negatives did."
 )
 _UNIFORM_VARIANCE = 1 / 12  # of a share, before the sample is seen
 _SUREST = 1e-3  # a clear vote is still no verdict

@@ -13,7 +13,7 @@ from ocq.types import Floats, Ints
 # Rows beyond all the labelled ones would tie. Their ranks in the sample add up to this much.
 _TIE_BREAK = 0.4
 # Few negatives pass this quantile of the labelled scores. Under drift, the learnt score passes far
-# fewer of the sample's rows there than the steady scores do.
+# fewer of the sample's rows there than the smooth score does.
 _STRICT = 0.4
 # Over this range of that ratio, the learnt score's part in the order rises from none to most.
 _AGREEING = (0.5, 0.9)
@@ -49,14 +49,12 @@ def rankings_of(schema: Schema, rows: Rows, scores: Scores, focuses: list[int]) 
 def _likeness(scores: Scores) -> Floats:
     """Return a value for each row, higher for those more likely to be positive.
 
-    The learnt score ranks best without drift, and the steady ones with it.
+    The learnt score ranks best without drift, and the smooth one with it.
     """
-    if not (scores.smooth and scores.reach):
+    if not scores.smooth:
         return _deviates(scores)
-    steady = [scores.smooth]
-    ratio = _passing(scores) / min(map(_passing, steady))
-    weight = np.interp(ratio, _AGREEING, (0, _MOST_LEARNT))
-    return weight * _deviates(scores) + (1 - weight) * np.mean([*map(_deviates, steady)], axis=0)
+    weight = np.interp(_passing(scores) / _passing(scores.smooth), _AGREEING, (0, _MOST_LEARNT))
+    return weight * _deviates(scores) + (1 - weight) * _deviates(scores.smooth)
 
 
 def _passing(scores: Scores) -> float:
