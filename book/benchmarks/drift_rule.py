@@ -90,7 +90,7 @@ def fitted(trials, used):
     def width(rule):
         high = answers(trials, rule)[1]
         misses = MISS * expit((truth - high) / 0.01)
-        return of_width @ (high + misses) + 100 * STEEPNESS * rule.caution**2
+        return of_width @ (high + misses) + 20 * STEEPNESS * rule.caution**2
 
     def best(rule, names, loss):
         def changed(values):

@@ -40,16 +40,16 @@ class Rule:
     """The fitted constants, which book/benchmarks/drift_rule.py gives."""
 
     # The log odds of drift are these four times their signs, less the bar.
-    won: float = 10.04
-    beyond: float = 6.12
-    valley: float = -6.44
-    size: float = 5.13
-    bar: float = 30.74
+    won: float = 9.33
+    beyond: float = 5.98
+    valley: float = -7.49
+    size: float = 5.79
+    bar: float = 32.61
     # The upper limit takes this part of those log odds, and then this much more.
-    caution: float = 0.89
-    benefit: float = 2.43
+    caution: float = 1.52
+    benefit: float = 2.01
     # For each positive that is won back, this many may have moved too far for that.
-    too_far: float = 0.26
+    too_far: float = 0.25
 
 
 RULE = Rule()

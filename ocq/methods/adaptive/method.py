@@ -35,9 +35,9 @@ _DEEP_CUT = 0.6
 # Negatives inferred among the positives' scores hint at others that cannot be seen. The lower limit
 # allows for the root of their share, times the root of a factor: the first of these, plus the
 # second times sqrt(1/n + 1/m), since small tables show less of their overlap.
-HIDDEN = (0.7, 8)
+_HIDDEN = (1, 8)
 # Below this share the allowance falls in proportion, or it would swallow any rare class.
-_TRACE = 0.0005
+_TRACE = 0.0015
 
 _GROUPS_AT_ONCE = 64  # whose posteriors stay in cache
 
@@ -152,7 +152,7 @@ def without_drift(counts: Counts) -> Shares:
     variance = share * counts.sample_effect / n + share**2 * counts.labelled_effect / counts.m
     # The floor keeps a huge sample from raising the alarm over a trifle.
     levels_off = above_cut <= np.maximum(np.sqrt(variance + 4 / n**2), 0.005)
-    factor = HIDDEN[0] + HIDDEN[1] * np.sqrt(1 / n + 1 / counts.m)
+    factor = _HIDDEN[0] + _HIDDEN[1] * np.sqrt(1 / n + 1 / counts.m)
     hidden = inside * np.sqrt(factor / (inside + _TRACE))
 
     return Shares(
