@@ -1,7 +1,7 @@
 """Fit the constants of the default's drift rule, and judge them on tables left out of the fit.
 
 The log odds are fitted to the estimate's error, and then the upper limit's constants to its width
-and its misses. Put the printed rule in ocq/methods/adaptive/drift.py.
+and its misses. Put the printed rule in ocq/methods/adaptive/signs.py.
 
 Run as: python book/benchmarks/drift_rule.py
 """
@@ -16,8 +16,11 @@ from scipy.special import expit
 from timing import save
 
 import ocq
-from ocq.methods.adaptive import drift
+from ocq.methods.adaptive.drift import smooth_limit
 from ocq.methods.adaptive.method import adaptive_method, without_drift
+from ocq.methods.adaptive.shift import shift_limit
+from ocq.methods.adaptive.signs import Rule, Signs, lenient_limit, read_signs
+from ocq.methods.limits import USUAL_TAIL
 from ocq.rows.record import Survey
 from ocq.verbs.counting import count_classes
 
@@ -41,7 +44,7 @@ ODDS, LIMIT = ["won", "beyond", "valley", "size", "bar"], ["caution", "benefit",
 @dataclass(frozen=True)
 class Trials:
     table: pd.DataFrame
-    signs: drift.Signs
+    signs: Signs
 
 
 def counted():
@@ -54,21 +57,24 @@ def counted():
 
 def gather(found):
     """Keep all that the rule does not change."""
-    rows, signs, tail = [], [], drift.USUAL_TAIL
+    rows, signs, tail = [], [], USUAL_TAIL
     for *names, counts in found:
         sharp = without_drift(counts)
-        signs.append(asdict(drift.read_signs(counts, sharp)))
-        ceilings = drift.smooth_limit(counts, tail), drift.shift_limit(counts, counts, tail)
+        signs.append(asdict(read_signs(counts.drift.smooth, sharp.estimate)))
+        ceilings = (
+            smooth_limit(counts.drift.smooth, tail),
+            shift_limit(counts, counts.drift, counts, tail),
+        )
         rows.append([*names, *np.ravel([*sharp.limits(tail), *ceilings])])
     names = ["board", "table", "task", "truth", "low", "high", "smooth", "shift"]
     stacked = {name: np.concatenate([one[name] for one in signs]) for name in signs[0]}
-    return Trials(pd.DataFrame(rows, columns=names), drift.Signs(**stacked))
+    return Trials(pd.DataFrame(rows, columns=names), Signs(**stacked))
 
 
 def answers(trials, rule):
     signs, table, log_odds = trials.signs, trials.table, trials.signs.log_odds(rule)
     estimate = signs.sharp + expit(log_odds) * (signs.lenient - signs.sharp)
-    high = drift.lenient_limit(rule, signs, log_odds, *table[["high", "smooth"]].to_numpy().T)
+    high = lenient_limit(rule, signs, log_odds, *table[["high", "smooth"]].to_numpy().T)
     return estimate, np.max([high, table["shift"], estimate], axis=0).clip(max=1)
 
 
@@ -99,7 +105,7 @@ def fitted(trials, used):
         start = [getattr(rule, name) for name in names]
         return changed(minimize(lambda x: loss(changed(x)), start, method="BFGS").x.round(2))
 
-    start = drift.Rule(won=1, beyond=0, valley=0, size=0, bar=5, caution=1, benefit=0, too_far=0.2)
+    start = Rule(won=1, beyond=0, valley=0, size=0, bar=5, caution=1, benefit=0, too_far=0.2)
     return best(best(start, ODDS, error), LIMIT, width)
 
 

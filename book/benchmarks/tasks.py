@@ -143,6 +143,7 @@ DRIFT = {
 # From standard normal rows to the sample's negatives, and its positives, given the axes.
 NEGATIVES = {
     **{f"{far} away": lambda rows, axes, far=far: rows + far * axes[0] for far in (1.5, 2, 3, 4.5)},
+    "on both sides": lambda rows, axes: rows + np.resize([-6, 6], (len(rows), 1)) * axes[0],
     "inside": lambda rows, axes: 0.3 * rows,
     "of two kinds": lambda rows, axes: rows + np.resize([2.5, 7], (len(rows), 1)) * axes[0],
 }
@@ -200,7 +201,7 @@ def simulated(rng, repeats):
         ),
     ]
     for board, task, of_positives, of_negatives in designs * repeats:
-        for (m, n), width in product([(110, 500), (500, 500), (3000, 3000)], (2, 5, 12)):
+        for (m, n), width in product([(110, 500), (500, 500), (3000, 3000)], (2, 5, 12, 30)):
             axes, hits = np.eye(width), rng.integers(n // 10, n * 9 // 10)
             own, others = np.split(rng.normal(size=(n, width)), [hits])
             sample = np.vstack([of_positives(own, axes), of_negatives(others, axes)])

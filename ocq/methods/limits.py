@@ -17,6 +17,7 @@ from ocq.methods.counts import Counts
 from ocq.types import Floats
 
 Tail: TypeAlias = float | Floats
+USUAL_TAIL = (1 - 0.95) / 2
 
 
 def most_positives(counts: Counts, cut: int, tail: Tail) -> Floats:

@@ -47,7 +47,12 @@ def radius_scores(reference: Reference, rows: Rows, like: Scores) -> Scores:
 
 def moved_closer(radii: Scores, drift: float) -> Scores:
     """Return the scores that the sample's rows would have, if they undid a drift of this size."""
-    return replace(radii, sample=radii.sample + drift)
+    return replace(radii, sample=radii.sample + drift * scale_margin(radii))
+
+
+def scale_margin(radii: Scores) -> float:
+    """Return the factor by which the true deviations may exceed the labelled rows', at 97.5%."""
+    return 1 + float(np.sqrt(2 * radii.labelled_effect / len(radii.labelled)))
 
 
 def distance_between_units(reference: Reference) -> float:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from ocq.methods.adaptive.drift import with_shift_of_others
+from ocq.methods.adaptive.shift import with_shift_of_others
 from ocq.methods.audit.later_samples import scores_for, with_verdicts
 from ocq.methods.counts import count
 from ocq.methods.shares import Counted, Method

@@ -11,9 +11,10 @@ from scipy.special import ndtr, ndtri
 
 from ocq.blocks import in_threads
 from ocq.checks import check_number
-from ocq.methods.adaptive.drift import REACH, WIDE, allow_for_drift
+from ocq.methods.adaptive.drift import allow_for_drift
 from ocq.methods.adaptive.fading import build_chain, posterior
-from ocq.methods.adaptive.remarks import NO_FLOOR, NOT_LEVEL, assumption
+from ocq.methods.adaptive.remarks import NO_FLOOR, NOT_LEVEL, WIDE, assumption
+from ocq.methods.adaptive.shift import REACH
 from ocq.methods.counts import Counts, bins_from_passing
 from ocq.methods.estimates import estimate_from_scores
 from ocq.methods.limits import Tail, fewest_positives, most_positives
@@ -103,7 +104,9 @@ def check_drift(drift: Any) -> bool | float:
 
 def _estimate(stated: bool, counts: Counts) -> Shares:
     shares = (
-        allow_for_drift(counts, without_drift, stated) if counts.drift else without_drift(counts)
+        allow_for_drift(counts, counts.drift, without_drift, stated)
+        if counts.drift
+        else without_drift(counts)
     )
     # With no row judged there is no curve, level or not.
     levels_off = shares.flags["levels_off"] & (counts.unjudged < 1)

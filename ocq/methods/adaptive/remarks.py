@@ -5,6 +5,8 @@ import numpy as np
 from ocq.results import Remarks
 from ocq.types import Flags, Floats
 
+WIDE = 0.02  # an allowance on a share that a reader will wonder about
+
 SEE_DIAGNOSE = " See ocq.diagnose."
 NARROWING = (
     "To narrow it, name the condition that changed with ocq.fit(given=), check some rows by eye "

@@ -6,11 +6,12 @@ from functools import partial
 import numpy as np
 import pandas as pd
 
-from ocq.methods.adaptive.drift import reach_limit
+from ocq.methods.adaptive.shift import reach_limit
 from ocq.methods.counts import DRIFT_CUTS, Counts, count, cuts_at
 from ocq.methods.limits import Tail
 from ocq.methods.shares import Shares
 from ocq.rows.record import Rows
+from ocq.scoring.radius import scale_margin
 from ocq.scoring.scores import Scores
 from ocq.types import Floats
 
@@ -21,7 +22,9 @@ _ROUND_SHARES = np.array([0.05, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 0.9
 def limits_by_drift(rows: Rows, radii: Scores, tail: float, population: bool) -> pd.DataFrame:
     """Return the upper limit at each drift, group after group."""
     cuts = cuts_at(radii.labelled, DRIFT_CUTS)
-    counts = count(rows, radii, np.ravel(cuts - DRIFTS[:, None]), population=population)
+    counts = count(
+        rows, radii, np.ravel(cuts - scale_margin(radii) * DRIFTS[:, None]), population=population
+    )
     highs = []
     for passed in np.split(counts.passed, len(DRIFTS), axis=1):
         own = replace(counts, kept=counts.kept[: len(cuts)], passed=passed)

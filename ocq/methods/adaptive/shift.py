@@ -1,52 +1,89 @@
-"""How far the positives may have moved, all alike, to judge by those that are still found.
+"""The most positives that a drift could hide, whether or not any sign of it shows.
 
-Positives that have moved by d on the labelled rows' normal scale crowd the low end of the learnt
-score. So the mean place of the rows that pass its lenient cut bounds d, and with it the share of
-the positives that fail that cut. Where hardly any row passes, nothing bounds either.
+Positives that have moved together, by d on the labelled rows' normal scale, crowd the low end of
+the learnt score. So the mean place of the rows that pass a cut bounds d, and with it the share of
+the positives that fail the cut. Where hardly any row passes, only the rows' radii bound it.
 """
+
+from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 from scipy.special import ndtr, ndtri
 
-from ocq.methods.counts import Counts, bins_from_passing
+from ocq.methods.counts import DRIFT_CUTS, Counts, DriftCounts
+from ocq.methods.limits import USUAL_TAIL, Tail, most_positives
 from ocq.types import Floats
 
-SHIFTS = np.arange(0, 8, 0.1)
-# Made-up rows just above the cut, so that one or two stray negatives do not count as found.
-SCEPTICISM = 1.0
-# A learnt score is not straight, and shows a shift as less than it is by up to this factor.
-STRETCH = 1.25
+# The drift that the default allows for, in the positives' standard deviations a column.
+REACH = 1.5
+# The shift is judged above the cuts that keep these shares of the positives: drift shows best at
+# the first, and negatives hardly reach the second.
+_KEEPING = (0.97, 0.75)
+# It may be this many standard errors greater, and then this many times, since a learnt score is
+# not straight. Together they cover shifts of normal classes 19 times in 20.
+_ERRORS, _STRETCH = 1.5, 1.25
+# A class counts as found with this many rows above the labelled median, or this share of the rows.
+_FOUND_ROWS, _FOUND_SHARE = 2.5, 0.025
+_SHIFTS = np.arange(0, 8, 0.1)
 
 
-def shift_limits(
-    counts: Counts, keeping: float, deviations: Floats | float
-) -> tuple[Floats, Floats]:
+def reach_limit(reach: Counts, tail: Tail) -> Floats:
+    """Return the upper limit that holds for any drift within the reach, whatever the negatives."""
+    cuts = [DRIFT_CUTS.index(cut) for cut in (0, 0.03, 0.25)]
+    return np.min([most_positives(reach, cut, tail / len(cuts)) for cut in cuts], axis=0) / reach.n
+
+
+def shift_limit(counts: Counts, drift: DriftCounts, whole: Counts, tail: Tail) -> Floats:
+    """Return the upper limit for a shift within the reach. `whole` has all groups as one."""
+    errors = _ERRORS * ndtri(tail) / ndtri(USUAL_TAIL)
+    limit = within_reach = reach_limit(drift.reach, tail).clip(max=1)
+    for keeping in _KEEPING:
+        cut = counts.nearest_cut(keeping)
+        least, most = _shifts(counts, cut, errors)
+        # Positives found in other groups or classes vouch for a group that has none.
+        others = most if whole is counts else _shifts(whole, cut, errors)[1]
+        shift = np.minimum(np.maximum(np.minimum(others, drift.shift_elsewhere), least), most)
+        passing = ndtr(ndtri(counts.kept[cut] / (counts.m + 1)) - _STRETCH * shift)
+        limit = np.minimum(limit, np.maximum(counts.passed[:, cut], 1) / counts.n / passing)
+    return within_reach + found(whole, drift) * (limit - within_reach)
+
+
+def found(counts: Counts, drift: DriftCounts) -> Floats:
+    """Return how clearly positives are found, from 0 to 1. Another class will do in their place."""
+    deep = counts.passed[:, counts.nearest_cut(0.5)]
+    own = (deep / np.minimum(_FOUND_ROWS, _FOUND_SHARE * counts.n)).clip(max=1)
+    return np.maximum(own, drift.shift_elsewhere < REACH)
+
+
+def with_shift_of_others(classes: Sequence[Counts]) -> list[Counts]:
+    """Let each class know how far the best found of them can have shifted."""
+    if len(classes) == 1 or not any(one.drift for one in classes):
+        return list(classes)
+    least = min(
+        _shifts(one.as_one_group(), one.nearest_cut(_KEEPING[0]), _ERRORS)[1].item()
+        for one in classes
+    )
+    return [
+        replace(one, drift=one.drift and replace(one.drift, shift_elsewhere=least))
+        for one in classes
+    ]
+
+
+def _shifts(counts: Counts, cut: int, errors: Floats | float) -> tuple[Floats, Floats]:
     """Return each group's least and greatest shift, at this many standard errors."""
-    cut = counts.nearest_cut(keeping)
-    kept = counts.kept[cut:] / (counts.m + 1)
-    places = ndtri(1 - kept + bins_from_passing(kept, 1)[1:] / 2)
-    passing = ndtr(ndtri(kept) - SHIFTS[:, None])
-    expected = -np.diff(passing, append=0) / passing[:, :1]
+    kept = np.append(counts.kept[cut:] / (counts.m + 1), 0)
+    places = -ndtri((kept[:-1] + kept[1:]) / 2)
+    passing = ndtr(ndtri(kept) - _SHIFTS[:, None])
+    expected = (passing[:, :-1] - passing[:, 1:]) / passing[:, :1]
     means = expected @ places
     spreads = np.sqrt((expected @ places**2 - means**2).clip(min=0))
 
-    bins = counts.sample_bins()[:, cut + 1 :] / counts.sample_effect[:, None]
-    found = bins.sum(axis=1) + 1e-9
-    error = deviations * np.sqrt(1 / (found + SCEPTICISM) + counts.labelled_effect / counts.m)
-    seen = bins @ places / found
-    doubted = (bins @ places + SCEPTICISM * places[0]) / (found + SCEPTICISM)
-    least = np.interp(-seen - error, -means, SHIFTS) * (found > 1e-6)
-    return least, _crossing(means + error[:, None] * spreads - doubted[:, None])
-
-
-def _crossing(room: Floats) -> Floats:
-    """Return the last shift at which each row is positive, between the grid's points."""
-    steps = room[:, :-1].clip(min=0) / (room[:, :-1].clip(min=0) - room[:, 1:].clip(max=0) + 1e-300)
-    return steps @ np.diff(SHIFTS)
-
-
-def shifted_share(counts: Counts, keeping: float, shift: Floats) -> Floats:
-    """Return the share that the lenient cut implies, if the positives have shifted this far."""
-    cut = counts.nearest_cut(keeping)
-    passing = ndtr(ndtri(counts.kept[cut] / (counts.m + 1)) - STRETCH * shift)
-    return np.maximum(counts.passed[:, cut], 1) / counts.n / passing
+    passed = counts.passed[:, cut:] / counts.sample_effect[:, None]
+    rows, total = passed[:, 0], passed @ np.diff(places, prepend=0)
+    error = errors * np.sqrt(1 / (rows + 1) + counts.labelled_effect / counts.m)
+    least = np.interp(-total / (rows + 1e-9) - error, -means, _SHIFTS) * (rows > 0)
+    # One made-up row just above the cut keeps a stray negative from counting for much.
+    room = means + error[:, None] * spreads - ((total + places[0]) / (rows + 1))[:, None]
+    above, below = room[:, :-1].clip(min=0), room[:, 1:].clip(max=0)
+    return least, above / (above - below + 1e-300) @ np.diff(_SHIFTS)

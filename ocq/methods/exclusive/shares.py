@@ -13,7 +13,7 @@ from functools import partial
 import numpy as np
 from scipy.special import ndtri
 
-from ocq.methods.adaptive.drift import WIDE
+from ocq.methods.adaptive.remarks import WIDE
 from ocq.methods.exclusive.dealing import chances_of_any, dealt_rows, separate_chances
 from ocq.methods.exclusive.parts import Part, parts_of
 from ocq.methods.exclusive.rest import rest_shares, rest_shown
