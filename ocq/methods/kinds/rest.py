@@ -1,0 +1,58 @@
+"""The rest of a sample: which rows are unlikely to be positive, and the kinds that they form."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ocq.methods.kinds.sorting import sort_into_kinds
+from ocq.methods.shares import Counted
+from ocq.rows.record import Rows
+from ocq.scoring.reference import Reference
+from ocq.types import Flags, Floats, Ints
+
+NO_KIND = 0
+_FALSE_KINDS = 0.05  # at most this chance of finding any kind in a pure sample
+
+
+@dataclass(frozen=True, eq=False)
+class Rest:
+    """A sample's rows, sorted. Kinds are numbered from 1, the largest first."""
+
+    reference: Reference
+    rows: Rows
+    unlikely: Flags
+    kinds: Ints  # of each unlikely row, if there are kinds, and otherwise NO_KIND
+    shares: Floats  # by group and kind
+
+    def members(self) -> list[Ints]:
+        """Return each kind's rows."""
+        return [np.flatnonzero(self.kinds == 1 + at) for at in range(self.shares.shape[1])]
+
+
+def sort_rest(judge: Counted, chances: Floats) -> Rest:
+    """Sort the unlikely rows into kinds, if the sample surely holds negatives.
+
+    Every row gives its chance of being negative to the nearest kind, so that negatives which hide
+    among the positives count too, and the kinds' shares add up to the rest.
+    """
+    reference, rows, groups = judge.reference, judge.rows, len(judge.rows.sizes)
+    unlikely, judged = rows.judged & (chances < 0.5), np.flatnonzero(rows.judged)
+    doubts = 1 - chances[judged]
+    if not (len(judged) and (judge.shares.limits(_FALSE_KINDS / groups)[1] < 1).any()):
+        return Rest(reference, rows, unlikely, np.full(len(rows), NO_KIND), np.empty((groups, 0)))
+    # Under heavy overlap no row may be unlikely. The lowest-scoring ones then stand for the rest.
+    worst = np.argsort(judge.scores.sample[judged], kind="stable")[: 1 + int(doubts.sum() / 2)]
+    unlikely[judged[worst]] |= unlikely.sum() < len(worst)
+
+    nearest = sort_into_kinds(
+        reference.schema, reference.rows.cells, rows.cells, np.flatnonzero(unlikely)
+    )
+    found = np.zeros((groups, nearest.max() + 1))
+    np.add.at(found, (rows.groups[judged], nearest[judged]), doubts * rows.weights[judged])
+    # Unjudged rows are shared out as the others are, or as in all groups if there are no others.
+    found += 1e-12 * found.sum(axis=0) / found.sum()
+    rest = rows.total((1 - chances) * rows.weights) / rows.total(rows.weights)
+    order = np.argsort(-found.sum(axis=0), kind="stable")
+    shares = (found * (rest / found.sum(axis=1))[:, None])[:, order]
+    kinds = np.where(unlikely, 1 + order.argsort()[nearest], NO_KIND)
+    return Rest(reference, rows, unlikely, kinds, shares)
