@@ -1,20 +1,23 @@
 """What the rest of a sample is."""
 
+from collections.abc import Hashable, Sequence
 from typing import Any
 
 import numpy as np
 import pandas as pd
+from scipy.sparse import csr_array
 
 from ocq.methods.adaptive.method import adaptive_method
-from ocq.methods.kinds.describing import kind_table, row_reasons
+from ocq.methods.kinds.describing import kind_places, kind_reasons, row_reasons
 from ocq.methods.kinds.rest import Rest, sort_rest
+from ocq.methods.kinds.sparse import sparse_kind_reasons, sparse_row_reasons
 from ocq.methods.shares import Counted
 from ocq.rows import as_frame, find_column
 from ocq.rows.chunks import is_stream
 from ocq.rows.frames import has_names
 from ocq.rows.record import Survey
 from ocq.scoring.reference import Reference, read_against
-from ocq.types import Floats, Scorer, Seed, Table
+from ocq.types import Floats, Ints, Scorer, Seed, Table
 from ocq.verbs.arguments import Columns, keyed, survey_of
 from ocq.verbs.chances import by_one_score, row_chances
 from ocq.verbs.counting import count_classes
@@ -68,7 +71,8 @@ def kinds(
         runs from the positives' medians to the kind's, in the positives' standard deviations.
         `reason` gives the kind's median in up to three columns, beside the range of the middle 95%
         of the positives, and `column` names the first of them. `typical` lists three rows, by the
-        sample's index or, if it has none or is a stream, by their positions.
+        sample's index or, if it has none or is a stream, by their positions. For a sparse matrix,
+        reasons compare means, and `distance` is measured in the few columns that sum it up.
 
     Examples
     --------
@@ -95,12 +99,24 @@ def rest_of(found: Counted) -> Rest:
 
 def described(rest: Rest, sample: Table, survey: Survey) -> pd.DataFrame:
     """Return the table that `kinds` gives."""
-    table = kind_table(rest, *_as_given(rest, sample, survey))
-    table.insert(0, "kind", 1 + np.arange(len(table)))
-    places = (rest.rows.positions[rows] for rows in table["typical"])
-    named = isinstance(sample, pd.DataFrame | pd.Series)
-    labels = [(sample.index[own] if named else own).tolist() for own in places]
-    table["typical"] = pd.Series(labels, dtype=object)
+    places = kind_places(rest)
+    reasons: Sequence[tuple[Hashable, str]] = []
+    if rest.reference.sparse:
+        reasons = sparse_kind_reasons(rest, rest.reference.sparse.matrix, csr_array(sample))
+    elif places:
+        examples = np.array([typical[0] for _, typical in places])
+        reasons = kind_reasons(rest, *_as_given(rest, sample, survey), examples)
+
+    def labels(rows: Ints) -> list[Any]:
+        at = rest.rows.positions[rows]
+        return (sample.index[at] if isinstance(sample, pd.DataFrame | pd.Series) else at).tolist()
+
+    records = [
+        (1 + kind, distance, *reasons[kind], labels(typical))
+        for kind, (distance, typical) in enumerate(places)
+    ]
+    table = pd.DataFrame(records, columns=["kind", "distance", "column", "reason", "typical"])
+    table = table.astype({"kind": int, "distance": float})
     table = pd.concat([table] * len(rest.shares), ignore_index=True)
     table.insert(1, "share", rest.shares.ravel())
     notes = (_NONE,) if table.empty else (_AVERAGE,) * bool(rest.reference.given)
@@ -111,7 +127,9 @@ def described(rest: Rest, sample: Table, survey: Survey) -> pd.DataFrame:
 def explained_rows(rest: Rest, sample: Table) -> tuple[Any, Any]:
     """Return each row's kind and reason, which are missing unless it is unlikely."""
     unlikely, reasons = np.flatnonzero(rest.unlikely), np.full(len(rest.rows), None)
-    if len(unlikely):
+    if summary := rest.reference.sparse:
+        reasons[unlikely] = sparse_row_reasons(rest, summary.matrix, csr_array(sample), unlikely)
+    elif len(unlikely):
         reasons[unlikely] = row_reasons(rest, *_as_given(rest, sample, Survey()), unlikely)
     return pd.arrays.IntegerArray(rest.kinds, rest.kinds == 0), pd.array(reasons, "string")
 

@@ -1,20 +1,20 @@
 """Describing each kind of negative, and each unlikely row."""
 
+from collections.abc import Hashable
 from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 
 from ocq.blocks import scattered
-from ocq.methods.kinds.oddness import CLEAR, oddness, plainest_views, single_views, standardised
-from ocq.methods.kinds.reasons import Shown, Wording
+from ocq.methods.kinds.oddness import oddness, plainest_views, single_views, standardised
+from ocq.methods.kinds.reasons import MOST_NAMED, Shown, Wording
 from ocq.methods.kinds.rest import Rest
 from ocq.rows import expand
 from ocq.scoring.reference import as_measured
 from ocq.types import Floats, Ints
 
 _TYPICAL_ROWS = 3
-_MOST_NAMED = 3  # columns in a kind's reason
 _MOST_AVERAGED = 5_000
 
 
@@ -34,40 +34,46 @@ def row_reasons(rest: Rest, cells: Floats, spellings: pd.DataFrame, chosen: Ints
     return [words.reason(row, *view) for row, view in enumerate(found)]
 
 
-def kind_table(rest: Rest, cells: Floats, spellings: pd.DataFrame) -> pd.DataFrame:
-    """Return each kind's distance, first column, reason and typical rows."""
-    schema, known = rest.reference.schema, scattered(rest.reference.rows.cells, _MOST_AVERAGED)
-    names = ["distance", "column", "reason", "typical"]
-    if not (members := [scattered(own, _MOST_AVERAGED) for own in rest.members()]):
-        return pd.DataFrame(columns=names).astype({"distance": float})
-    centres, examples = zip(*(_centre(rest, cells, own) for own in members), strict=True)
-    middles = np.array(centres)
-    spelt = pd.DataFrame(
-        {at: spellings[at].to_numpy()[[own[at] for own in examples]] for at in spellings}
-    )
-    plain = Shown(middles, np.zeros(middles.shape), np.ones(middles.shape), spelt)
-    words = Wording(schema, known, plain)
-    views = list(single_views(schema, known))
-    by_column = np.array([oddness(schema, known, middles, view) for view in views]).T
-
-    table = []
-    for kind, (own, odd) in enumerate(zip(members, by_column, strict=True)):
-        points = standardised(expand(schema, np.vstack([known, rest.rows.cells[own]])), len(known))
-        usual, points = np.median(points[: len(known)], axis=0), points[len(known) :]
+def kind_places(rest: Rest) -> list[tuple[float, Ints]]:
+    """Return each kind's distance from the positives, and the rows nearest to its medians."""
+    known, places = scattered(rest.reference.rows.cells, _MOST_AVERAGED), []
+    for members in rest.members():
+        own, m = scattered(members, _MOST_AVERAGED), len(known)
+        cells = np.vstack([known, rest.rows.cells[own]])
+        usual, points = np.split(standardised(expand(rest.reference.schema, cells), m), [m])
         centre = np.median(points, axis=0)
-        gaps = np.abs(points - centre).sum(axis=1)
-        typical = own[np.lexsort((gaps, rest.rows.gaps[own]))[:_TYPICAL_ROWS]]
+        order = np.lexsort((np.abs(points - centre).sum(axis=1), rest.rows.gaps[own]))
+        distance = float(np.linalg.norm(centre - np.median(usual, axis=0)))
+        places.append((distance, own[order[:_TYPICAL_ROWS]]))
+    return places
 
-        order = np.argsort(-odd, kind="stable")[:_MOST_NAMED]
+
+def kind_reasons(
+    rest: Rest, cells: Floats, spellings: pd.DataFrame, examples: Ints
+) -> list[tuple[Hashable, str]]:
+    """Return each kind's first column and its reason. `examples` holds a typical row of each."""
+    schema, known = rest.reference.schema, rest.reference.rows.cells
+    found = [_centre(rest, cells, scattered(own, _MOST_AVERAGED)) for own in rest.members()]
+    centres, holders = map(np.array, zip(*found, strict=True))
+    spelt = pd.DataFrame({at: spellings[at].to_numpy()[holders[:, at]] for at in spellings})
+    plain = Shown(centres, np.zeros(centres.shape), np.ones(centres.shape), spelt)
+    words, views = Wording(schema, known, plain), list(single_views(schema, known))
+
+    reasons = []
+    for kind, odd in enumerate(
+        np.transpose([oddness(schema, known, centres, one) for one in views])
+    ):
+        order = np.argsort(-odd, kind="stable")[:MOST_NAMED]
         named = order[odd[order] > 1] if odd.max() > 1 else order[:1]
         column, reason = named[0], "; ".join(words.reason(kind, views[at], odd[at]) for at in named)
-        [view], [together] = plainest_views(schema, known, cells[typical[:1]])
-        if odd.max() <= 1 and together >= CLEAR:
-            # Each column's middle value is ordinary, and yet the rows are not.
-            [example] = row_reasons(rest, cells, spellings, typical[:1])
-            column, reason = view.columns[0], f"for example, {example}"
-        table.append((np.linalg.norm(centre - usual), schema.labels[column], reason, typical))
-    return pd.DataFrame(table, columns=names)
+        if odd.max() <= 1:
+            # Each column's middle value is ordinary, and yet the rows may not be.
+            [view], [together] = plainest_views(schema, known, cells[examples[[kind]]])
+            if together > 1:
+                [example] = row_reasons(rest, cells, spellings, examples[[kind]])
+                column, reason = view.columns[0], f"for example, {example}"
+        reasons.append((schema.labels[column], reason))
+    return reasons
 
 
 def _centre(rest: Rest, cells: Floats, members: Ints) -> tuple[Floats, Ints]:

@@ -13,6 +13,7 @@ from ocq.methods.kinds.oddness import TAIL, View
 from ocq.rows import Schema
 from ocq.types import Flags, Floats
 
+MOST_NAMED = 3  # columns in a kind's reason
 _NEAR = 0.05  # the share of the positives that count as like a row in one column
 _FEWEST_NEAR = 10
 
@@ -102,7 +103,8 @@ class Wording:
             return f"{round(number, decimals) + 0.0:.12g}"
 
         spans = (" to ".join(dict.fromkeys(map(shown, pair))) for pair in ranges)
-        return f"{self._name(column)} {shown(value)}", " or ".join(spans)
+        joint = " " if isinstance(self.schema.labels[column], str) else " at "
+        return f"{self._name(column)}{joint}{shown(value)}", " or ".join(spans)
 
 
 def column_name(label: Hashable) -> str:
