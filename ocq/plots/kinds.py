@@ -33,7 +33,7 @@ def plot_kinds(
     reference: Reference | Table,
     sample: Table,
     *,
-    drift: bool = True,
+    drift: bool | float = True,
     columns: Columns = None,
     scorer: Scorer | None = None,
     rng: Seed = 0,

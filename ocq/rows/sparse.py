@@ -19,6 +19,7 @@ _LARGEST = 1e38  # about the largest number in single precision
 _INSTEAD = {
     "scorer": "Leave it out, or pass dense embeddings.",
     "columns": "Choose the columns yourself in both tables, as in matrix[:, kept].",
+    "drift": "Their columns have no useful standard deviations, so give True or False.",
     "given": "Count each condition by itself, or pass dense embeddings.",
 }
 

@@ -1,33 +1,32 @@
 """A verdict on each row of a sample."""
 
 from collections.abc import Hashable, Mapping
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy.special import expit, logit, ndtri
 
-from ocq.methods.adaptive.fading import bin_middles
-from ocq.methods.adaptive.method import adaptive_method, labelled_bins
-from ocq.methods.audit.later_samples import audited_log_odds
-from ocq.methods.counts import count
-from ocq.methods.shares import Shares
-from ocq.rows import as_frame
+from ocq.checks import check_flag
+from ocq.methods.adaptive.method import adaptive_method
+from ocq.methods.kinds.rest import sort_rest
 from ocq.rows.record import Survey
+from ocq.rows.sparse import frame_of
 from ocq.scoring.reference import Reference
-from ocq.scoring.scores import Scores
-from ocq.types import Floats, Scorer, Seed, Table
+from ocq.types import Scorer, Seed, Table
 from ocq.verbs.arguments import Columns, holds_classes
+from ocq.verbs.chances import by_one_score, labelled_below, row_chances
 from ocq.verbs.counting import count_classes
+from ocq.verbs.kinds import explained_rows
 
 _VERDICTS = ("score", "p_value", "chance")
+_EXPLANATIONS = ("kind", "reason")
 
 
 def augment(
     reference: Reference | Table | Mapping[Hashable, Reference | Table],
     sample: Table,
     *,
+    explain: bool = False,
     prefix: str = "",
     drift: bool | float = True,
     columns: Columns = None,
@@ -42,7 +41,10 @@ def augment(
         The result of `fit`, or the positives themselves. A mapping from names to either gives
         each class its own three columns, such as `chance_benign`.
     sample : table
-        The mixed rows, in memory. Wholly empty rows are left out.
+        The mixed rows, in memory. Wholly empty rows are left out. In place of a sparse matrix's
+        columns, the result has the number of each `row`.
+    explain : bool
+        Add each unlikely row's `kind`, as `kinds` numbers them, and the `reason` that it is odd.
     prefix : str
         Put before the new columns' names, if the sample already uses them.
     drift : bool or float
@@ -63,6 +65,10 @@ def augment(
         of the drift, and the positives' p-values are only roughly uniform.
         A row whose covariates keep it from being judged has no score or p-value, and that share.
 
+        A row is unlikely if its chance is under a half or, where overlap leaves few such rows, if
+        it is among the lowest. Other rows have no `kind` or `reason`. A reason names one column if
+        one will do, and otherwise a combination. Its range holds the middle 95% of the positives.
+
     Examples
     --------
     >>> import numpy as np, ocq
@@ -72,59 +78,23 @@ def augment(
     >>> rows["chance"].round(1).iloc[[0, -1]].tolist()
     [1.0, 0.0]
     """
-    method, frame = adaptive_method(drift=drift), as_frame(sample, "sample")
+    method, frame = adaptive_method(drift=drift), frame_of(sample)
     classes: Any = {"": reference}
     if isinstance(reference, Mapping) and holds_classes(reference, frame):
         classes = {f"_{name}": one for name, one in reference.items()}
-    names = [f"{prefix}{verdict}{suffix}" for suffix in classes for verdict in _VERDICTS]
+    wanted = _VERDICTS + _EXPLANATIONS * check_flag("explain", explain)
+    names = [f"{prefix}{verdict}{suffix}" for suffix in classes for verdict in wanted]
     for name in frame.columns.intersection(names):
         raise ValueError(f"sample already has a column {name!r}. Pass a prefix, such as 'ocq_'.")
 
-    verdicts = []
-    for found in count_classes(method, classes.values(), frame, Survey(), columns, scorer, rng):
-        rows, scores, shares = found.rows, found.scores, found.shares
-        share = shares.estimate.item()
-        if scores.smooth and shares.flags["drifted"]:
-            # The learnt score would call the drifted positives negative.
-            scores = scores.smooth
-            shares = method.estimate(count(rows, scores, method.cuts(scores.labelled)))
-        own = np.tile([[np.nan], [np.nan], [share]], len(rows))
-        if rows.judged.any():
-            scores = replace(scores, sample=scores.sample[rows.judged])
-            own[:, rows.judged] = [
-                scores.sample,
-                *_p_values_and_chances(scores, shares, share, rng),
-            ]
-            if audited := found.reference.verdicts:
-                odds = audited_log_odds(audited, rows, scores.sample, own[2, rows.judged])
-                own[2, rows.judged] = _averaging_to(share, odds)
-        verdicts += list(own)
-    result = frame.take(rows.positions).copy()
-    result[names] = np.column_stack(verdicts)
-    return result
-
-
-def _p_values_and_chances(
-    scores: Scores, shares: Shares, share: float, rng: Seed
-) -> tuple[Floats, Floats]:
-    labelled = np.sort(scores.labelled)
-    below, up_to = (
-        labelled.searchsorted(scores.sample),
-        labelled.searchsorted(scores.sample, "right"),
-    )
-    p_values = (1 + np.random.default_rng(rng).integers(below, up_to + 1)) / (len(labelled) + 1)
-
-    ranks = ndtri(((below + up_to) / 2 + 0.5) / (len(labelled) + 1))
-    by_bin = logit(shares.chances[0].clip(1e-12, 1 - 1e-12))
-    log_odds = np.interp(ranks, bin_middles(labelled_bins(shares.counts)), by_bin)
-    return p_values, _averaging_to(share, log_odds)
-
-
-def _averaging_to(share: float, log_odds: Floats) -> Floats:
-    """Shift all the odds by one factor, so that the chances have this mean."""
-    from scipy.optimize import brentq
-
-    values, copies = np.unique(log_odds, return_counts=True)
-    share = min(max(share, 1e-14), 1 - 1e-14)
-    shift = brentq(lambda by: np.average(expit(values + by), weights=copies) - share, -100, 100)
-    return expit(log_odds + shift)
+    verdicts: list[Any] = []
+    for found in count_classes(method, classes.values(), sample, Survey(), columns, scorer, rng):
+        judge, rows = by_one_score(found), found.rows
+        below, up_to = labelled_below(judge)
+        ranks = 1 + np.random.default_rng(rng).integers(below, up_to + 1)
+        p_values = ranks / (len(judge.scores.labelled) + 1)
+        chances = row_chances(judge, found.shares.estimate)
+        verdicts += [*np.where(rows.judged, [judge.scores.sample, p_values], np.nan), chances]
+        if explain:
+            verdicts += explained_rows(sort_rest(judge, chances), sample)
+    return frame.take(rows.positions).assign(**dict(zip(names, verdicts, strict=True)))

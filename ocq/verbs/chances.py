@@ -18,7 +18,9 @@ def by_one_score(found: Counted) -> Counted:
     method, scores = adaptive_method(drift=False), found.scores
     # The learnt score would call drifted positives negative.
     drifted = np.any(found.shares.flags.get("drifted", False))
-    scores = scores.smooth if scores.smooth and drifted else replace(scores, checks={})
+    scores = (
+        scores.smooth if scores.smooth and drifted else replace(scores, smooth=None, reach=None)
+    )
     counts = count(found.rows, scores, method.cuts(scores.labelled))
     return replace(found, scores=scores, shares=method.estimate(counts))
 

@@ -17,7 +17,7 @@ from ocq.scoring.scores import Scores
 from ocq.types import Flags, Floats
 
 _MOST_COMPARED = 50_000
-# Cut at this quantile, likely positives pass the smooth score, and likely negatives fail it.
+# Cut at this quantile, likely positives pass the smooth score.
 _LIKELY = 0.05
 _FEWEST_ROWS = 5
 _FALSE_ALARMS = 0.01  # the chance of calling any column moved, when none has
@@ -32,7 +32,7 @@ _MOST_FITTED = 2_000
 
 def column_changes(reference: Reference, rows: Rows, scores: Scores) -> pd.DataFrame:
     """Return the table of columns that `Diagnosis` describes, group after group."""
-    m, (likely, unlikely) = len(scores.labelled), _likely(rows, scores)
+    m, likely = len(scores.labelled), _likely(rows, scores)
     compared = evenly_spaced(np.arange(m), _MOST_COMPARED)
     effects = np.broadcast_to(scores.sample_effect, len(rows.sizes))
 
@@ -40,7 +40,7 @@ def column_changes(reference: Reference, rows: Rows, scores: Scores) -> pd.DataF
     for group, every in pd.Series(rows.groups).groupby(rows.groups).indices.items():
         judged = every[rows.judged[every]]
         members = evenly_spaced(judged if len(judged) else every, _MOST_COMPARED)
-        flags = likely[compared], likely[m + members], unlikely[m + members]
+        flags = likely[compared], likely[m + members]
         found = [
             (label, *_compare(known, seen, indicators, flags))
             for label, indicators, known, seen in zip(
@@ -53,7 +53,7 @@ def column_changes(reference: Reference, rows: Rows, scores: Scores) -> pd.DataF
         ]
         effect = max(scores.labelled_effect, effects[group])
         table += [(*row[:-1], row[-1] / effect) for row in sorted(found, key=lambda row: -row[1])]
-    names = ["column", "separation", "direction", "negatives", "moved", "spread", "evidence"]
+    names = ["column", "separation", "direction", "moved", "spread", "evidence"]
     return pd.DataFrame(table, columns=names)
 
 
@@ -72,7 +72,7 @@ def likely_condition(
     A condition drags other columns along, so its own share of the evidence may be small. What
     counts is how little change is left in the others, once their trend over it is taken out.
     """
-    m, likely = len(scores.labelled), _likely(rows, scores)[0]
+    m, likely = len(scores.labelled), _likely(rows, scores)
     before, after = (
         cells[evenly_spaced(np.flatnonzero(flags), _MOST_FITTED)]
         for cells, flags in ((reference.rows.cells, likely[:m]), (rows.cells, likely[m:]))
@@ -83,7 +83,7 @@ def likely_condition(
         return None
 
     def change(known: Floats, seen: Floats, columns: list[int]) -> float:
-        every = np.ones(len(known), bool), np.ones(len(seen), bool), np.zeros(len(seen), bool)
+        every = np.ones(len(known), bool), np.ones(len(seen), bool)
         found = [
             _compare(known[:, at], seen[:, at], schema.indicators[at], every) for at in columns
         ]
@@ -112,17 +112,17 @@ def _given(before: Floats, after: Floats, column: int, numeric: Flags) -> tuple[
     return trends.removed(*known), trends.removed(*seen)
 
 
-def _likely(rows: Rows, scores: Scores) -> tuple[Flags, Flags]:
-    """Flag the pooled rows that are likely positives, and those that are likely negatives."""
+def _likely(rows: Rows, scores: Scores) -> Flags:
+    """Flag the pooled rows that are likely positives."""
     smooth = scores.smooth or scores
     passes = np.r_[smooth.labelled, smooth.sample] >= np.quantile(smooth.labelled, _LIKELY)
     judged = np.r_[np.ones(len(scores.labelled), bool), rows.judged]
-    return passes & judged, ~passes & judged
+    return passes & judged
 
 
 def _compare(
-    known: Floats, seen: Floats, indicators: tuple[int, ...], flags: tuple[Flags, Flags, Flags]
-) -> tuple[float, str, float, float, float, float]:
+    known: Floats, seen: Floats, indicators: tuple[int, ...], flags: tuple[Flags, Flags]
+) -> tuple[float, str, float, float, float]:
     if indicators:
         # Taken one by one, rare categories would differ by chance alone.
         known, seen = (np.take(indicators, codes.astype(int)) for codes in (known, seen))
@@ -144,30 +144,22 @@ def _separation(known: Floats, seen: Floats, categories: int) -> tuple[float, st
 
 
 def _changes(
-    known: Floats, seen: Floats, categories: int, kept: Flags, likely: Flags, unlikely: Flags
-) -> tuple[float, float, float, float]:
-    """Return the negatives' distance, then the positives' shift, spread and evidence of change.
+    known: Floats, seen: Floats, categories: int, kept: Flags, likely: Flags
+) -> tuple[float, float, float]:
+    """Return the positives' shift, spread and evidence of change.
 
     The likely positives are compared with labelled rows that passed the same cuts, so that the
     cutting is not taken for a change.
     """
-    before, after, others = known[kept], seen[likely], seen[unlikely]
-    deviation = known.std() or seen.std() or 1.0
-
-    def distance(rows: Floats, start: Floats) -> float:
-        if len(rows) < _FEWEST_ROWS:
-            return np.nan
-        if categories:
-            return _variation(start, rows, categories)
-        return float((rows.mean() - start.mean()) / deviation)
-
-    negatives, moved = distance(others, known), distance(after, before)
-    if np.isnan(moved):
-        return negatives, np.nan, np.nan, 0.0
+    before, after = known[kept], seen[likely]
+    if len(after) < _FEWEST_ROWS:
+        return np.nan, np.nan, 0.0
     if categories:
-        return negatives, moved, np.nan, _category_evidence(before, after, categories)
+        moved = _variation(before, after, categories)
+        return moved, np.nan, _category_evidence(before, after, categories)
+    moved = float((after.mean() - before.mean()) / (known.std() or seen.std() or 1.0))
     spread = after.std() / before.std() if before.std() else np.nan
-    return negatives, moved, float(spread), _rank_evidence(before, after)
+    return moved, float(spread), _rank_evidence(before, after)
 
 
 def _tally(codes: Floats, categories: int) -> Floats:

@@ -1,6 +1,7 @@
 """How far an estimate can be trusted."""
 
 from dataclasses import dataclass
+from textwrap import wrap
 from typing import Any
 
 import numpy as np
@@ -18,15 +19,18 @@ from ocq.rows.record import Rows
 from ocq.scoring.radius import distance_between_units, radius_scores
 from ocq.scoring.reference import Reference
 from ocq.scoring.scores import Scores
+from ocq.scoring.sparse.columns import in_own_columns
 from ocq.types import Floats, Scorer, Seed, Table
 from ocq.verbs.arguments import Columns, keyed, survey_of
 from ocq.verbs.column_changes import column_changes, likely_condition, moved_columns
 from ocq.verbs.counting import count_classes
+from ocq.verbs.kinds import described, rest_of
 from ocq.verbs.quantify import shares_table
 
 _QUANTILES = np.r_[0, 0.01, 0.025, np.arange(1, 19) / 20]
 JUDGED_PART = (0.25, 0.7)  # few negatives get this far
 _SHOWN = [0.05, 0.25, 0.5, 0.7]
+_MOST_KINDS = 4  # in the printout
 _CURVES = {
     "estimate": "share, by learnt score:",
     "steady": "by the smooth score:",
@@ -53,19 +57,23 @@ class Diagnosis:
         threshold alone, with its own limits. `steady` is the same estimate from the smooth score,
         which overlooks most drift, and `near` is that from the distance to the labelled rows'
         centre alone. `judged` marks where to compare the curves.
+    kinds : DataFrame
+        What `kinds` gives for the same rows.
     columns : DataFrame
         The columns that most separate the tables, first. `separation` runs from 0 to 1: it is the
         Kolmogorov-Smirnov distance or, for categories, the total variation. `direction` says
-        whether the sample lies higher or lower there.
+        whether the sample lies higher or lower there. Of a sparse matrix, only the 50 columns whose
+        means differ most are listed.
 
-        `negatives` and `moved` say how far the sample's likely negatives and likely positives lie
-        from the labelled positives, in standard deviations of those (for categories, in total
-        variation). `spread` is the likely positives' standard deviation over the labelled ones'.
-        `evidence` is a chi-square, on two degrees of freedom, for any change in the positives.
+        `moved` says how far the sample's likely positives lie from the labelled ones, in standard
+        deviations of those (for categories, in total variation). `spread` is the likely positives'
+        standard deviation over the labelled ones'. `evidence` is a chi-square, on two degrees of
+        freedom, for any change in the positives.
     moved : DataFrame
         The rows of `columns` in which the positives have changed beyond chance, the clearest first.
     sensitivity : DataFrame
-        For each `drift` that might be stated, the upper limit `conf_high` that is then proved.
+        For each `drift` that might be stated, the upper limit `conf_high` that is then proved. For a
+        sparse matrix, drift is measured in the few columns that sum it up, and says little.
     share, tipping_point : float
         The upper limit stays within `share` for any drift up to `tipping_point`. That is NaN if
         even no drift at all would not keep it there, and with `by`.
@@ -78,6 +86,7 @@ class Diagnosis:
     levels_off: bool
     drifted: bool
     curve: pd.DataFrame
+    kinds: pd.DataFrame
     columns: pd.DataFrame
     moved: pd.DataFrame
     sensitivity: pd.DataFrame
@@ -109,8 +118,6 @@ class Diagnosis:
 
     def _sample_lines(self, result: Estimate[float]) -> list[str]:
         shown = self.curve.set_index("q").loc[_SHOWN]
-        negatives = self.columns.dropna(subset="negatives")
-        negatives = negatives.sort_values("negatives", key=abs, ascending=False, kind="stable")
         return [
             sizes_line(result.n, result.n_positives),
             f"estimated share:  {result.estimate:.3f} "
@@ -120,23 +127,31 @@ class Diagnosis:
                 f"{title:24}" + "".join(f"{share:7.3f}" for share in shown[name])
                 for name, title in _CURVES.items()
             ),
-            *_listing("columns that set the negatives off", negatives, "negatives"),
-            *_listing("columns in which the positives seem to have moved", self.moved, "moved"),
+            *_kind_lines(self.kinds),
+            *_moved_lines(self.moved),
         ]
 
 
-def _listing(title: str, columns: pd.DataFrame, distance: str) -> list[str]:
-    if columns.empty:
-        return [f"{title}:  none"]
-    lines = [f"{title}:"]
-    for row in columns.head(3).to_dict("records"):
-        change = f"{row[distance]:+.2f} standard deviations"
+def _kind_lines(kinds: pd.DataFrame) -> list[str]:
+    lines = ["kinds of negative:" + "  none" * kinds.empty]
+    for kind in kinds.head(_MOST_KINDS).itertuples():
+        size = f"{kind.share:.3f} of the sample, {kind.distance:.1f} standard deviations away"
+        lines.append(f"  {kind.kind}:  {size}")
+        for reason in kind.reason.split("; "):
+            lines += wrap(reason, 72, initial_indent=" " * 6, subsequent_indent=" " * 8)
+    return lines + [f"  and {len(kinds) - _MOST_KINDS} more"] * (len(kinds) > _MOST_KINDS)
+
+
+def _moved_lines(moved: pd.DataFrame) -> list[str]:
+    lines = ["columns in which the positives seem to have moved:" + "  none" * moved.empty]
+    for row in moved.head(3).to_dict("records"):
+        change = f"{row['moved']:+.2f} standard deviations"
         if row["direction"] == "other categories":
-            change = f"{row[distance]:.0%} of rows in other categories"
-        elif distance == "moved" and np.isfinite(row["spread"]):
+            change = f"{row['moved']:.0%} of rows in other categories"
+        elif np.isfinite(row["spread"]):
             change += f", {row['spread']:.2f} times the spread"
         lines.append(f"  {row['column']}:  {change}")
-    return lines + [f"  and {len(columns) - 3} more"] * (distance == "moved" and len(columns) > 3)
+    return lines + [f"  and {len(moved) - 3} more"] * (len(moved) > 3)
 
 
 def diagnose(
@@ -213,8 +228,8 @@ def diagnose(
     highs = sensitivity["conf_high"].to_numpy()
     share, tipping = (np.nan, np.nan) if keys else tipping_point(highs, share, shares.estimate[0])
     between_units = distance_between_units(fitted)
-    changes = keyed(rows.keys, column_changes(fitted, rows, scores))
-    moved = moved_columns(changes, len(fitted.columns))
+    changes = keyed(rows.keys, column_changes(*in_own_columns(fitted, rows, sample), scores))
+    moved = moved_columns(changes, fitted.width)
     levels_off = bool(shares.flags["levels_off"].all())
     drifted = bool(np.any(shares.flags.get("drifted", False)))
     return Diagnosis(
@@ -224,6 +239,7 @@ def diagnose(
         levels_off=levels_off,
         drifted=drifted,
         curve=keyed(rows.keys, _curves(rows, scores, radii, tail)),
+        kinds=described(rest_of(found), sample, survey),
         columns=changes,
         moved=moved,
         sensitivity=keyed(rows.keys, sensitivity),
@@ -232,8 +248,8 @@ def diagnose(
         between_units=between_units,
         notes=(_LEVEL,) * levels_off
         + tuple(note.removesuffix(SEE_DIAGNOSE) for note in found.notes)
-        + (_suggestion(fitted, rows, scores, moved) if drifted else ())
-        + _drift_guide(share, tipping, between_units),
+        + (_suggestion(fitted, rows, scores, moved) if drifted and not fitted.sparse else ())
+        + (() if fitted.sparse else _drift_guide(share, tipping, between_units)),
     )
 
 

@@ -32,7 +32,7 @@ def kinds(
     *,
     by: Any = None,
     weights: Any = None,
-    drift: bool = True,
+    drift: bool | float = True,
     columns: Columns = None,
     scorer: Scorer | None = None,
     rng: Seed = 0,
@@ -54,7 +54,7 @@ def kinds(
         that is named as a column of the result gets `by_` before its name.
     weights : column name or array, optional
         Sampling weights, as in `quantify`. Only the shares use them.
-    drift : bool
+    drift : bool or float
         Allow for positives that differ somewhat from the labelled ones, as in `quantify`.
     columns, scorer : optional
         Passed to `fit`, when `reference` is a table.

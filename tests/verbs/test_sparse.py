@@ -169,6 +169,7 @@ HOLED = SAMPLE + sparse.csr_array(([np.nan], ([3], [17])), SAMPLE.shape)
         (lambda: ocq.quantify(POSITIVES, SAMPLE * 1j), "real numbers"),
         (lambda: ocq.quantify(POSITIVES, iter([SAMPLE])), "cannot be a stream"),
         (lambda: ocq.audit_rows(POSITIVES, iter([SAMPLE]), 5), "cannot be a stream"),
+        (lambda: ocq.quantify(POSITIVES, SAMPLE, drift=0.5), "drift= cannot work on sparse"),
         (lambda: ocq.quantify(POSITIVES, pd.DataFrame({"text": ["a"]})), "not DataFrame"),
         (lambda: ocq.quantify({"a": POSITIVES, "b": np.eye(20)}, SAMPLE), "Some classes are"),
     ],

@@ -3,13 +3,14 @@
 from dataclasses import dataclass, replace
 
 import numpy as np
+from scipy.sparse import csr_array
 
 from ocq.blocks import scattered
 from ocq.rows.record import Rows
 from ocq.rows.schema import numeric_schema
 from ocq.rows.sparse import Sparse, plain_rows
 from ocq.scoring.reference import Reference
-from ocq.types import Floats, Ints
+from ocq.types import Floats, Ints, Table
 
 _MOST_AVERAGED = 5_000
 _MOST_SHOWN = 50
@@ -43,10 +44,11 @@ def difference(labelled: Sparse, sample: Sparse, rows: Ints) -> Difference:
     return Difference(usual, other, np.sqrt(np.abs(variance) + (other - usual) ** 2 + 1e-300))
 
 
-def in_own_columns(
-    reference: Reference, rows: Rows, labelled: Sparse, sample: Sparse
-) -> tuple[Reference, Rows]:
-    """Return both tables with the columns whose means differ most as their cells."""
+def in_own_columns(reference: Reference, rows: Rows, sample: Table) -> tuple[Reference, Rows]:
+    """Return both tables with, if they are sparse, the columns whose means differ most as cells."""
+    if not reference.sparse:
+        return reference, rows
+    labelled, sample = reference.sparse.matrix, csr_array(sample)
     columns = difference(labelled, sample, rows.positions).widest(_MOST_SHOWN)
     known, seen = (matrix[:, columns].toarray().astype(float) for matrix in (labelled, sample))
     schema = replace(numeric_schema(len(columns)), labels=tuple(columns.tolist()))
