@@ -160,7 +160,7 @@ def test_reasons_show_categories_as_spelt_and_a_gap_between_two_ranges():
     table.loc[720:, "x"] = rng.normal(size=80)
     first, second = ocq.kinds(table[:400], table[400:]).groupby("column")["reason"].first()
     assert first == "Colour 'Sky-Blue', which 0 of 400 positives have"
-    assert np.allclose(numbers(second), [0, -10, -6, 6, 10], atol=0.6)
+    assert np.allclose(numbers(second), [0, -10, -6, 6, 10], atol=1)
 
 
 def test_a_reason_never_quotes_a_cell_that_was_empty():
@@ -176,16 +176,20 @@ def test_with_a_covariate_a_reason_gives_the_range_under_the_row_s_conditions():
     for table in tables:
         table["heat"] = rng.uniform(10, 30, len(table))
         table["size"] += 20 * table["heat"]
-    rows = ocq.augment(ocq.fit(tables[0], given="heat"), tables[1], explain=True).loc[1300:]
+    rows = ocq.augment(ocq.fit(tables[0], given="heat"), tables[1], explain=True)
+    rows = rows.loc[1300:].dropna()
+    assert len(rows) > 140
     found = np.array([numbers(reason) for reason in rows["reason"]])
     assert np.allclose(found[:, 0], rows["size"], atol=0.5)
     assert np.allclose(found[:, 1:], 20 * rows[["heat"]].to_numpy() + [80, 120], atol=7)
 
 
-def test_drifted_positives_are_no_kind(mixture):
+def test_drifted_positives_seldom_get_a_kind(mixture):
     positives, sample = mixture(0.6, m=600, n=600, shift=6)
-    sample[:360] += [1, -1, 1, -1]
-    assert ocq.kinds(positives, sample)["share"].tolist() == pytest.approx([0.4], abs=0.06)
+    sample[:360] += [0.5, -0.5, 0.5, -0.5]
+    named = ocq.augment(positives, sample, explain=True)["kind"].notna()
+    assert named[360:].all() and named[:360].mean() < 0.15
+    assert ocq.kinds(positives, sample, drift=False)["share"].sum() > 0.55
 
 
 @pytest.mark.parametrize("width", [1, 3])

@@ -42,7 +42,7 @@ class Wording:
         cells, (column, *others) = self.rows.cells[row], view.columns
         if not others:
             words = self._alone(row, column, oddness > 1)
-            return words if oddness > 1 else f"nothing stands out alone; the oddest is {words}"
+            return words if oddness > 1 else f"no one column stands out, but the oddest is {words}"
         if view.slopes is not None:
             expected = cells[column] - view.of(cells[None]).item() + view.of(self.known)[:, 0]
             expected = expected.clip(self.known[:, column].min(), self.known[:, column].max())

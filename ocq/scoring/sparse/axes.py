@@ -6,7 +6,7 @@ import numpy as np
 from scipy.sparse import csr_array, vstack
 
 from ocq.rows.sparse import Sparse, blocks_of, plain_rows, sparse_hashes, unit_rows, with_cells
-from ocq.scoring.near_copies import clumps, near_copies
+from ocq.scoring.folds.near_copies import clumps, near_copies
 from ocq.types import Floats, Ints
 
 # book/benchmarks/text.py weighs these two.
@@ -59,9 +59,8 @@ def sketch(rows: Sparse) -> Floats:
     """Return dense points about as far apart as the plain rows, once rare columns count most."""
     columns, _, rows = _by_rarity(rows, 0.5, fewest_users=1)
     # Each column is added to one axis, with a random sign.
-    signs, axes = np.divmod(
-        np.random.default_rng(0).integers(2 * _SKETCH, size=len(columns)), _SKETCH
-    )
+    draws = np.random.default_rng(0).integers(2 * _SKETCH, size=len(columns))
+    signs, axes = np.divmod(draws, _SKETCH)
     hashing = csr_array((2.0 * signs - 1, axes, np.arange(len(axes) + 1)), (len(axes), _SKETCH))
     return (rows @ hashing).toarray()
 

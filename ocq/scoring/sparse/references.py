@@ -9,9 +9,9 @@ import pandas as pd
 from ocq.rows.reading import rows_of
 from ocq.rows.schema import numeric_schema
 from ocq.rows.sparse import Sparse, as_sparse, plain_rows, sparse_hashes
+from ocq.scoring.folds.runs import likely_runs
 from ocq.scoring.learning import learn_reference
 from ocq.scoring.reference import Reference
-from ocq.scoring.runs import likely_runs
 from ocq.scoring.sparse.axes import shared_axes, sketch, sparse_near_copies
 from ocq.scoring.sparse.summary import POWERS, Summary, learn_profile
 from ocq.types import Floats, Ints, ScoreFunction, Table
