@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from itertools import cycle
-from textwrap import shorten
+from textwrap import fill, shorten
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -90,7 +90,7 @@ def plot_kinds(
     for own, name, (colour, marker) in zip(places[1:], names or ["sample"], looks, strict=False):
         ax.plot(*own.T, marker, color=colour, markersize=3, label=plain(name))
     title = f"{counted(len(table), 'kind')} of negative" if names else "No kinds of negative"
-    ax.set(xlabel=titles[0], ylabel=titles[1], title=title)
+    ax.set(xlabel=titles[0], ylabel=fill(titles[1], 25), title=title)
     ax.legend(frameon=False, fontsize=9, loc="upper left", bbox_to_anchor=(0, -0.16))
     return ax
 
@@ -109,5 +109,5 @@ def _title(schema: Schema, axis: Floats) -> str:
     weights = np.bincount(schema.owners, axis**2)
     order = np.argsort(-weights, kind="stable")
     count = 1 + weights[order].cumsum().searchsorted(0.75)
-    named = "\nand ".join(column_name(schema.labels[at]) for at in order[:count])
+    named = " and ".join(column_name(schema.labels[at]) for at in order[:count])
     return plain(f"Mostly {named}" if count <= 2 else "A blend of columns") + " (SD)"

@@ -108,15 +108,20 @@ def owners(block: Sparse) -> Ints:
     return np.repeat(np.arange(block.shape[0]), np.diff(block.indptr))
 
 
-def sparse_hashes(block: Sparse) -> Ints:
-    """Return 64 bits for each plain row, which only its duplicates share."""
-    cells = block.indices.astype(np.uint64) << np.uint64(32) | block.data.view(np.uint32)
-    sums = np.append(np.uint64(0), pd.util.hash_array(cells).cumsum())
-    return np.diff(sums[block.indptr])
+def sparse_hashes(matrix: Sparse) -> Ints:
+    """Return 64 bits for each row, which only its duplicates share."""
+
+    def hashed(block: Sparse) -> Ints:
+        cells = block.indices.astype(np.uint64) << np.uint64(32) | block.data.view(np.uint32)
+        sums = np.append(np.uint64(0), pd.util.hash_array(cells).cumsum())
+        return np.diff(sums[block.indptr])
+
+    return np.concatenate([hashed(block) for block in blocks_of(matrix)])
 
 
 def unit_rows(block: Sparse) -> tuple[Sparse, Floats]:
     """Return the rows at length 1, and their lengths, once logarithms have tamed large counts."""
-    values, rows = np.copysign(np.log1p(np.abs(block.data)), block.data), owners(block)
-    lengths = np.sqrt(np.bincount(rows, np.square(values, dtype=float), block.shape[0]))
-    return with_cells(block, (values / lengths[rows]).astype(np.float32)), lengths
+    values = np.copysign(np.log1p(np.abs(block.data)), block.data)
+    lengths = np.sqrt(with_cells(block, np.square(values, dtype=float)).sum(axis=1))
+    values /= lengths.astype(np.float32).repeat(np.diff(block.indptr))
+    return with_cells(block, values), lengths

@@ -35,7 +35,7 @@ def row_reasons(rest: Rest, cells: Floats, spellings: pd.DataFrame, chosen: Ints
 
 
 def kind_places(rest: Rest) -> list[tuple[float, Ints]]:
-    """Return each kind's distance from the positives, and the rows nearest to its medians."""
+    """Return each kind's distance from the positives, and distinct rows nearest to its medians."""
     known, places = scattered(rest.reference.rows.cells, _MOST_AVERAGED), []
     for members in rest.members():
         own, m = scattered(members, _MOST_AVERAGED), len(known)
@@ -44,7 +44,8 @@ def kind_places(rest: Rest) -> list[tuple[float, Ints]]:
         centre = np.median(points, axis=0)
         order = np.lexsort((np.abs(points - centre).sum(axis=1), rest.rows.gaps[own]))
         distance = float(np.linalg.norm(centre - np.median(usual, axis=0)))
-        places.append((distance, own[order[:_TYPICAL_ROWS]]))
+        distinct = ~pd.Index(rest.rows.hashes[own[order]]).duplicated()
+        places.append((distance, own[order][distinct][:_TYPICAL_ROWS]))
     return places
 
 

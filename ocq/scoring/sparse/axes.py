@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 from scipy.sparse import csr_array, vstack
 
-from ocq.rows.sparse import Sparse, blocks_of, plain_rows, sparse_hashes, unit_rows, with_cells
+from ocq.rows.sparse import Sparse, plain_rows, sparse_hashes, unit_rows, with_cells
 from ocq.scoring.folds.near_copies import clumps, near_copies
 from ocq.types import Floats, Ints
 
@@ -36,7 +36,7 @@ def shared_axes(matrices: Sequence[Sparse]) -> tuple[Ints, Floats]:
 
 def _teachers(matrices: Sequence[Sparse]) -> Sparse:
     """Return the distinct rows with the lowest hashes, which favours no table and no order."""
-    hashes = np.concatenate([sparse_hashes(block) for one in matrices for block in blocks_of(one)])
+    hashes = np.concatenate([sparse_hashes(one) for one in matrices])
     per_row = 1 + sum(one.nnz for one in matrices) / len(hashes)
     most = int(np.clip(_MOST_TEACHING_CELLS / per_row, _AXES, _MOST_TEACHING))
     chosen, parts, start = np.sort(np.unique(hashes, return_index=True)[1][:most]), [], 0

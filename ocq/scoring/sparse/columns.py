@@ -22,7 +22,7 @@ class Difference:
 
     usual: Floats
     means: Floats
-    spread: Floats
+    spread: Floats  # about 0, or a word that all rows use would stand out by a slight change
 
     @property
     def gaps(self) -> Floats:
@@ -34,14 +34,12 @@ class Difference:
 
 def difference(labelled: Sparse, sample: Sparse, rows: Ints) -> Difference:
     """Compare some rows of a sparse sample with the labelled ones."""
-    means, variance = [], 0
+    means, squares = [], 1e-300
     for matrix, own in ((labelled, np.arange(labelled.shape[0])), (sample, rows)):
         block = plain_rows(matrix, scattered(own, _MOST_AVERAGED)).astype(float)
         means.append(block.mean(axis=0))
-        variance += block.power(2).mean(axis=0) - means[-1] ** 2
-    usual, other = means
-    # The gap's own square bounds the gap of a column that varies in neither.
-    return Difference(usual, other, np.sqrt(np.abs(variance) + (other - usual) ** 2 + 1e-300))
+        squares += block.power(2).mean(axis=0)
+    return Difference(means[0], means[1], np.sqrt(squares))
 
 
 def in_own_columns(reference: Reference, rows: Rows, sample: Table) -> tuple[Reference, Rows]:

@@ -79,7 +79,8 @@ def learn_profile(matrix: Sparse, together: Ints) -> Profile:
     """Return the profile of plain rows. Those that share a number in `together` leave together."""
     rows, m = unit_rows(matrix)[0].astype(float), matrix.shape[0]
     total, others = rows.sum(axis=0), (m - np.bincount(together)).clip(1)
-    by_unit = csr_array((np.ones(m), (together, np.arange(m)))) @ rows
+    places = np.array([together, np.arange(m)], np.int32)  # or the product's would have 64 bits
+    by_unit = csr_array((np.ones(m), tuple(places))) @ rows
     by_unit.sort_indices()
 
     def held_out(chosen: Ints) -> Floats:
