@@ -57,10 +57,17 @@ def test_every_form_of_one_matrix_gives_one_result_and_stays_as_it_was(reference
     assert "3,000 columns" in repr(reference)
 
 
-def test_a_held_out_score_is_what_the_other_groups_alone_would_give():
-    groups = np.arange(300) // 60
-    without = ocq.fit(POSITIVES[60:]).score(POSITIVES[:60])
-    assert np.allclose(ocq.fit(POSITIVES, groups=groups).scores[:60], without, rtol=1e-4)
+def test_a_held_out_score_follows_the_formula_on_the_other_groups():
+    rows = np.log1p(POSITIVES.toarray())
+    rows /= np.linalg.norm(rows, axis=1, keepdims=True)
+    scores = ocq.fit(POSITIVES, groups=np.arange(300) // 60).scores
+    assert np.allclose(scores[:60], rows[:60] @ rows[60:].mean(axis=0) ** 0.25, rtol=1e-4)
+
+
+@pytest.mark.parametrize(("width", "centre"), [(1, 10), (3, 0), (3, 10)])
+def test_a_narrow_table_of_measurements_may_be_sparse_too(width, centre, mixture):
+    tables = [sparse.csr_array(rows + centre) for rows in mixture(0.5, width=width, shift=8)]
+    assert ocq.quantify(*tables).estimate == pytest.approx(0.5, abs=0.04)
 
 
 def test_labelled_and_new_positives_score_alike():

@@ -9,6 +9,7 @@ import pandas as pd
 from ocq.rows.reading import rows_of
 from ocq.rows.schema import numeric_schema
 from ocq.rows.sparse import Sparse, as_sparse, plain_rows, sparse_hashes
+from ocq.scoring.folds import assign_folds
 from ocq.scoring.folds.runs import likely_runs
 from ocq.scoring.learning import learn_reference
 from ocq.scoring.reference import Reference
@@ -21,7 +22,8 @@ def sparse_reference(matrix: Sparse, units: Ints | None, seed: int) -> Reference
     """Return the reference of sparse positives, and of the units that the user named, if any."""
     matrix = plain_rows(matrix, slice(None))
     together = pd.factorize(_belonging_together(matrix) if units is None else units)[0]
-    summary = Summary((learn_profile(matrix, together),), 0, np.arange(0), np.empty((0, 0)))
+    profile = learn_profile(matrix, assign_folds(together, np.random.default_rng(seed)))
+    summary = Summary((profile,), 0, np.arange(0), np.empty((0, 0)))
     return _summed_up(summary, units, seed)
 
 

@@ -2,15 +2,14 @@
 
 A row's likeness is its product with the class's mean row, whose cells are raised to a power: at 1
 common columns rule, and at 0 all count alike that the class ever uses. A labelled row, and any copy
-of it, is compared with the mean of the rows that do not belong with it.
+of it, is compared with the mean of the other folds. Other rows are dealt among the same means, as
+any slight difference between two formulas would tell the tables apart.
 """
 
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.sparse import csr_array
 
-from ocq.blocks import in_blocks
 from ocq.rows.duplicates import Distinct, distinct_rows
 from ocq.rows.sparse import (
     Sparse,
@@ -24,7 +23,6 @@ from ocq.rows.sparse import (
 from ocq.types import Floats, Ints, Table
 
 POWERS = (0.25, 0, 0.5, 1)  # the first gives the fixed score
-_LEAST_TOTAL = 1e-7  # what subtraction leaves of a column that no other row uses is less
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,8 +31,19 @@ class Profile:
 
     matrix: Sparse
     distinct: Distinct
-    held_out: Floats  # each row's likeness, at each power
-    weights: Sparse  # that give any other row's, with a row for each column
+    folds: Ints
+    places: Ints  # each column's among the means, whose last one stands for all unused columns
+    means: Floats  # of the rows outside each fold
+
+    def likeness(self, rows: Sparse, hashes: Ints) -> Floats:
+        """Return the likeness of rows of length 1, at each power."""
+        folds = self.folds[hashes % len(self.folds)]
+        copies, places = self.distinct.find(hashes)
+        folds[copies] = self.folds[self.distinct.first[places]]
+        means = self.means[folds[owners(rows)], self.places[rows.indices]]
+        signed, sizes = rows.data * np.sign(means), np.abs(means)
+        terms = (with_cells(rows, signed * sizes**power) for power in POWERS)
+        return np.column_stack([term.sum(axis=1) for term in terms])
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,11 +70,8 @@ class Summary:
         return np.vstack([self._of_block(block) for block in blocks_of(matrix)])
 
     def _of_block(self, block: Sparse) -> Floats:
-        hashes, (rows, lengths), parts = sparse_hashes(block), unit_rows(block), []
-        for profile in self.profiles:
-            parts.append((rows @ profile.weights).toarray())
-            copies, places = profile.distinct.find(hashes)
-            parts[-1][copies] = profile.held_out[profile.distinct.first[places]]
+        hashes, (rows, lengths) = sparse_hashes(block), unit_rows(block)
+        parts = [profile.likeness(rows, hashes) for profile in self.profiles]
         # Rounded, so that rows which were scaled to one length do not differ by their rounding.
         size = np.log1p(lengths).round(3)
         return np.column_stack([*parts, size, _directions(rows[:, self.columns] @ self.axes)])
@@ -75,26 +81,14 @@ def _directions(points: Floats) -> Floats:
     return points / np.linalg.norm(points, axis=1, keepdims=True).clip(1e-12)
 
 
-def learn_profile(matrix: Sparse, together: Ints) -> Profile:
-    """Return the profile of plain rows. Those that share a number in `together` leave together."""
-    rows, m = unit_rows(matrix)[0].astype(float), matrix.shape[0]
-    total, others = rows.sum(axis=0), (m - np.bincount(together)).clip(1)
-    places = np.array([together, np.arange(m)], np.int32)  # or the product's would have 64 bits
-    by_unit = csr_array((np.ones(m), tuple(places))) @ rows
-    by_unit.sort_indices()
-
-    def held_out(chosen: Ints) -> Floats:
-        block = rows[chosen]
-        units = together[chosen][owners(block)]
-        rest = total[block.indices] - (by_unit[units, block.indices] if block.nnz else 0)
-        terms = block.data[:, None] * _powers(rest, others[units])
-        return np.column_stack([with_cells(block, term).sum(axis=1) for term in terms.T])
-
-    likeness = in_blocks(held_out, np.arange(m), 1 + rows.nnz // m)
-    weights = csr_array(_powers(total, m))
-    return Profile(matrix, distinct_rows(sparse_hashes(matrix)), likeness, weights)
-
-
-def _powers(totals: Floats, rows: Ints | int) -> Floats:
-    signs = np.sign(totals) * (np.abs(totals) > _LEAST_TOTAL)
-    return signs[:, None] * np.abs(totals / rows)[:, None] ** np.array(POWERS)
+def learn_profile(matrix: Sparse, folds: Ints) -> Profile:
+    """Return the profile of plain rows that have been dealt into folds."""
+    columns = np.unique(matrix.indices)
+    places = np.full(matrix.shape[1], len(columns), np.int32)
+    places[columns] = np.arange(len(columns))
+    rows = unit_rows(matrix[:, columns])[0]
+    means = np.zeros((folds.max() + 1, len(columns) + 1), np.float32)
+    for fold, mean in enumerate(means):
+        others = folds != fold
+        mean[:-1] = others.astype(np.float32) @ rows / max(1, others.sum())
+    return Profile(matrix, distinct_rows(sparse_hashes(matrix)), folds, places, means)
