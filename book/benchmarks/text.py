@@ -27,7 +27,7 @@ SEED = 7  # not one of those on which the constants were chosen
 
 
 def draws(table, whole):
-    """Yield labelled rows, a sample and its share. Unless `whole`, half the intents go unlabelled."""
+    """Yield labelled rows, a sample and its share. Unless `whole`, label half the intents."""
     rng = np.random.default_rng(SEED)
     for topic in table["label"].value_counts().index[:3]:
         own = (table["label"] == topic).to_numpy()

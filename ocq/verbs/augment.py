@@ -66,8 +66,9 @@ def augment(
         A row whose covariates keep it from being judged has no score or p-value, and that share.
 
         A row is unlikely if its chance is under a half or, where overlap leaves few such rows, if
-        it is among the lowest. Other rows have no `kind` or `reason`. A reason names one column if
-        one will do, and otherwise a combination. Its range holds the middle 95% of the positives.
+        it is among the lowest. Other rows have no `kind` or `reason`, and a stray one that may
+        only be an odd positive has no `kind`. A reason names one column if one will do, and
+        otherwise a combination. Its range holds the middle 95% of the positives.
 
     Examples
     --------

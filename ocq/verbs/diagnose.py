@@ -72,8 +72,8 @@ class Diagnosis:
     moved : DataFrame
         The rows of `columns` in which the positives have changed beyond chance, the clearest first.
     sensitivity : DataFrame
-        For each `drift` that might be stated, the upper limit `conf_high` that is then proved. For a
-        sparse matrix, drift is measured in the few columns that sum it up, and says little.
+        For each `drift` that might be stated, the upper limit `conf_high` that is then proved. For
+        a sparse matrix, drift is measured in the few columns that sum it up, and says little.
     share, tipping_point : float
         The upper limit stays within `share` for any drift up to `tipping_point`. That is NaN if
         even no drift at all would not keep it there, and with `by`.

@@ -71,8 +71,8 @@ def kinds(
         runs from the positives' medians to the kind's, in the positives' standard deviations.
         `reason` gives the kind's median in up to three columns, beside the range of the middle 95%
         of the positives, and `column` names the first of them. `typical` lists up to three rows, by
-        the sample's index or, if it has none or is a stream, by their positions. For a sparse matrix,
-        reasons compare means, and `distance` is measured in the few columns that sum it up.
+        the sample's index or, if it has none or is a stream, by their positions. For a sparse
+        matrix, reasons compare means, and `distance` is measured in the few columns that sum it up.
 
     Examples
     --------

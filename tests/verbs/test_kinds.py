@@ -46,6 +46,20 @@ def test_opposite_defects_are_two_kinds_with_their_own_figures(counts, width):
         assert np.allclose(sample.loc[kind.typical, "size"], size, atol=20)
 
 
+def test_positives_that_score_low_by_chance_make_no_third_kind():
+    counts = []
+    for seed in range(10):
+        sample = parts(600, width=16, seed=100 + seed)
+        sample["size"] += np.repeat([0, 60, -60], [300, 150, 150])
+        counts.append(len(ocq.kinds(parts(400, width=16, seed=seed), sample)))
+    assert counts.count(2) >= 9
+
+
+def test_a_few_far_rows_are_a_kind_beside_a_large_one():
+    _, small = ocq.kinds(*defects((300, 150, 8))).itertuples()
+    assert small.share == pytest.approx(8 / 458, abs=0.005) and min(small.typical) >= 1450
+
+
 def test_one_skewed_and_stretched_kind_stays_whole():
     positives, sample = defects((300, 300, 0))
     sample.loc[1300:, "size"] += np.random.default_rng(0).exponential(40, 300)
