@@ -8,6 +8,7 @@ from scipy.special import expit, logit, ndtri
 
 from ocq.methods.adaptive.fading import bin_middles
 from ocq.methods.adaptive.method import adaptive_method, labelled_bins
+from ocq.methods.audit.later_samples import audited_log_odds
 from ocq.methods.counts import count
 from ocq.methods.shares import Counted
 from ocq.types import Floats, Ints
@@ -36,10 +37,17 @@ def row_chances(judge: Counted, shares: Floats) -> Floats:
     rows, middles = judge.rows, bin_middles(labelled_bins(judge.shares.counts))
     ranks = ndtri((np.mean(labelled_below(judge), axis=0) + 0.5) / (len(judge.scores.labelled) + 1))
     chances, judged = shares[rows.groups], np.flatnonzero(rows.judged)
-    for group, places in pd.Series(judged).groupby(rows.groups[judged]).indices.items():
-        own, by_bin = judged[places], logit(judge.shares.chances[group].clip(1e-12, 1 - 1e-12))
-        log_odds = np.interp(ranks[own], middles, by_bin)
-        chances[own] = _averaging_to(shares[group], log_odds, rows.weights[own])
+    places = pd.Series(judged).groupby(rows.groups[judged]).indices
+    groups = [(group, judged[own]) for group, own in places.items()]
+    log_odds = np.zeros(len(rows))
+    for group, own in groups:
+        by_bin = logit(judge.shares.chances[group].clip(1e-12, 1 - 1e-12))
+        log_odds[own] = np.interp(ranks[own], middles, by_bin)
+    if verdicts := judge.reference.verdicts:
+        scores = judge.scores.sample[judged]
+        log_odds[judged] = audited_log_odds(verdicts, rows, scores, expit(log_odds[judged]))
+    for group, own in groups:
+        chances[own] = _averaging_to(shares[group], log_odds[own], rows.weights[own])
     return chances
 
 

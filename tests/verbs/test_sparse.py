@@ -124,6 +124,8 @@ def test_an_audit_picks_rows_by_number(reference):
     rows = ocq.audit_rows(reference, SAMPLE, 20, after=rows)
     result = ocq.audit(rows, TOPICS[rows["row"]] == 0)
     assert result.conf_low <= 0.4 <= result.conf_high < 0.65
+    with pytest.raises(TypeError, match="refit cannot work on sparse"):
+        ocq.refit(reference, rows, TOPICS[rows["row"]] == 0)
 
 
 def test_kinds_reasons_and_diagnoses_name_the_matrix_s_own_columns(reference):
