@@ -18,6 +18,7 @@ from ocq.plots.evaluation import (
     plot_error_by_threshold,
 )
 from ocq.plots.imbalance import plot_imbalance
+from ocq.plots.kinds import plot_kinds
 from ocq.plots.methods import plot_bins, plot_overflow, plot_threshold
 from ocq.plots.sensitivity import plot_sensitivity
 from ocq.plots.trend import plot_trend
@@ -56,6 +57,7 @@ from ocq.verbs.audit_rows import audit_rows
 from ocq.verbs.augment import augment
 from ocq.verbs.diagnose import Diagnosis, diagnose
 from ocq.verbs.fit import fit
+from ocq.verbs.kinds import kinds
 from ocq.verbs.plan import Plan, plan
 from ocq.verbs.quantify import quantify
 from ocq.verbs.refit import refit
@@ -98,6 +100,7 @@ __all__ = [
     "gmean",
     "hdy",
     "imbalance_sweep",
+    "kinds",
     "lowess",
     "mahalanobis",
     "max_scale",
@@ -123,6 +126,7 @@ __all__ = [
     "plot_error_by_share",
     "plot_error_by_threshold",
     "plot_imbalance",
+    "plot_kinds",
     "plot_overflow",
     "plot_sensitivity",
     "plot_share",

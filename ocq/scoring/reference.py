@@ -21,6 +21,7 @@ from ocq.scoring.audited.record import Verdicts
 from ocq.scoring.covariates.conditions import Conditions, adjusted, explained, summary_lines
 from ocq.scoring.folds import Grouping, Varieties
 from ocq.scoring.scores import Scores
+from ocq.scoring.sparse.summary import Summary
 from ocq.types import Floats, Ints, ScoreFunction, Table
 
 
@@ -60,6 +61,7 @@ class Reference:
     varieties: Varieties | None = None
     if_shared: "Reference | None" = None
     verdicts: Verdicts | None = None  # of the audit that `refit` was given
+    sparse: Summary | None = None  # how sparse rows become cells
 
     def __post_init__(self) -> None:
         # Whatever the schema works out on first use is worked out now.
@@ -77,6 +79,11 @@ class Reference:
     def columns(self) -> tuple[Hashable, ...]:
         """The names of the feature columns."""
         return self.schema.labels
+
+    @property
+    def width(self) -> int:
+        """The number of feature columns. For a sparse matrix, `columns` names a summary of them."""
+        return self.sparse.matrix.shape[1] if self.sparse else len(self.columns)
 
     @property
     def given(self) -> tuple[Hashable, ...]:
@@ -104,7 +111,7 @@ class Reference:
     def __repr__(self) -> str:
         lines = [
             f"data:  {counted(len(self.scores), 'labelled positive')}, "
-            f"{counted(len(self.columns), 'column')}",
+            f"{counted(self.width, 'column')}",
             f"scorer:  {self.scorer_name}, cross-validated in {self.folds.max() + 1} folds",
         ]
         if self.schema.named:
@@ -118,6 +125,7 @@ class Reference:
 
 
 def read_measured(reference: Reference, table: Table, survey: Survey) -> Rows:
+    table = reference.sparse.cells(table) if reference.sparse else table
     given = reference.conditions.covariates.schema if reference.conditions else None
     return read_rows(reference.schema, table, survey, reference.unit_column, given)
 

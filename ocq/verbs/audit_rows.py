@@ -19,6 +19,7 @@ from ocq.rows.chunks import is_stream
 from ocq.rows.keys import key_specs
 from ocq.rows.record import Survey
 from ocq.rows.reservoir import keep_rows
+from ocq.rows.sparse import as_sparse, frame_of
 from ocq.scoring.reference import Reference, read_against
 from ocq.types import Scorer, Seed, Table
 from ocq.verbs.arguments import Columns, as_reference
@@ -96,14 +97,15 @@ def audit_rows(
     first_seed = picks[0].design.seed if picks else seed
 
     totals, thinned = None, False
+    sample = as_sparse(sample, "sample") if fitted.sparse else sample
     if is_stream(sample):
         read = partial(read_against, fitted, survey=Survey(keys))
         sample, totals, thinned = keep_rows(sample, read, keys, size, first_seed)
-    frame = as_frame(sample, "sample")
+    frame = frame_of(sample)
     for label in filter(is_design_column, frame.columns):
         raise ValueError(f"sample already has a column {label!r}. Rename or drop it.")
     [found] = count_classes(method, [fitted], sample, Survey(keys, population=thinned))
-    rows, scores = found.rows, found.scores
+    fitted, rows, scores = found.reference, found.rows, found.scores
     sizes = rows.sizes.copy()
     if totals is not None:
         sizes[rows.groups] = totals[rows.positions]

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from scipy.sparse import issparse
 
 from ocq.checks import seed_of
 from ocq.rows import as_frame, find_column, learn_schema, read_cells
@@ -15,9 +16,11 @@ from ocq.rows.missing_codes import far_codes
 from ocq.rows.reading import rows_of, unit_numbers
 from ocq.rows.record import NO_UNIT
 from ocq.rows.scores import refuse_too_few
+from ocq.rows.sparse import as_sparse, refuse_dense_options, refuse_named_columns
 from ocq.scorers.mahalanobis import mahalanobis
 from ocq.scoring.learning import learn_reference
 from ocq.scoring.reference import Reference
+from ocq.scoring.sparse.references import sparse_reference
 from ocq.types import Flags, Ints, Scorer, Seed, Table
 
 
@@ -37,7 +40,8 @@ def fit(
     positives : table or array
         At least 10 rows of the class. Columns may hold numbers, booleans or categories, and cells
         may be empty. The limits are 5,000 columns, counting one for each category, and 1,000
-        categories in a column.
+        categories in a column. A scipy sparse matrix may have 1,048,576 columns and no empty cell,
+        and takes no `scorer`, `columns` or `given`.
     scorer : callable
         Takes a matrix of positives and returns a function from rows to scores, higher for more
         positive rows. Use a built-in one, `as_scorer`, or your own.
@@ -88,6 +92,13 @@ def fit_without(
             "scorer must be a function such as ocq.mahalanobis. Wrap a scikit-learn or PyOD "
             "detector with ocq.as_scorer."
         )
+    if issparse(positives):
+        refuse_dense_options(scorer=scorer is not mahalanobis or None, columns=columns, given=given)
+        matrix = as_sparse(positives, "positives")
+        refuse_too_few(matrix.shape[0], "positives")
+        refuse_named_columns(matrix, "groups", [groups])
+        units = None if groups is None else _units(groups, matrix, np.ones(matrix.shape[0], bool))
+        return sparse_reference(matrix, units, seed_of(rng))
     named = groups is not None and not pd.api.types.is_list_like(groups)
     given = covariate_names(given)
     wanted: list[Any] | None = None

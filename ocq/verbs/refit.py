@@ -76,6 +76,11 @@ def refit(
     0.3
     """
     reference = as_reference(reference, [], columns, scorer, rng)
+    if reference.sparse:
+        raise TypeError(
+            "refit cannot work on sparse positives, whose audit table holds no measurements. Pass "
+            "dense embeddings, or give ocq.fit the sample's rows that were found positive."
+        )
     frame = as_frame(rows, "rows")
     table = read_audit_table(frame, "rows")
     if len(table.picks) > _MOST_VERDICTS:

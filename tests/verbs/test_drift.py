@@ -157,7 +157,7 @@ def test_diagnose_tells_the_positives_move_from_the_negatives_distance():
     columns = diagnosis.columns.set_index("column")
     assert diagnosis.drifted and diagnosis.moved["column"].tolist() == ["e"]
     assert columns.loc["e", "moved"] == pytest.approx(1, abs=0.25)
-    assert np.allclose(columns.loc[["a", "b"], "negatives"], 4, atol=0.6)
+    assert diagnosis.kinds["distance"].tolist() == pytest.approx([4 * 2**0.5], abs=0.8)
     assert "given='e'" in printed(diagnosis)
     judged = diagnosis.curve.query("judged")
     assert (judged["steady"] - judged["estimate"]).mean() > 0.03

@@ -20,7 +20,11 @@ from ocq.methods.estimates import estimate_from_scores
 from ocq.methods.limits import Tail, fewest_positives, most_positives
 from ocq.methods.shares import Method, Shares, bounded
 from ocq.results import Estimate
+from ocq.rows.record import Rows
+from ocq.rows.sparse import refuse_dense_options
 from ocq.scoring.learnt.pooling import learnt_scores
+from ocq.scoring.reference import Reference
+from ocq.scoring.scores import Scores
 from ocq.types import Floats
 
 # The prior chances of overlapping and distinct classes.
@@ -89,7 +93,7 @@ def adaptive_method(*, drift: bool | float = True) -> Method:
     drift = check_drift(drift)
     stated = not isinstance(drift, bool)
     allowed = drift if stated else REACH * drift
-    score, estimate = partial(learnt_scores, drift=allowed), partial(_estimate, stated)
+    score, estimate = partial(_score, allowed, stated), partial(_estimate, stated)
     return Method("adaptive", assumption(allowed, stated), score, _cuts, estimate, not stated)
 
 
@@ -100,6 +104,12 @@ def check_drift(drift: Any) -> bool | float:
     if not isinstance(drift, Real):
         raise TypeError(f"drift must be True, False or a number of deviations, not {drift!r}.")
     return check_number("drift", drift, 0, np.inf, ends="[)") or False
+
+
+def _score(allowed: float, stated: bool, reference: Reference, rows: Rows) -> Scores:
+    if stated and reference.sparse:
+        refuse_dense_options(drift=allowed)
+    return learnt_scores(reference, rows, drift=allowed)
 
 
 def _estimate(stated: bool, counts: Counts) -> Shares:
