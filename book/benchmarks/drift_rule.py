@@ -28,17 +28,21 @@ SEED, TABLE_FOLDS = 1, 5
 # What a point of error on each board counts for. Under far drift no estimate is right.
 WEIGHTS = {
     "alike": 1,
-    "rare": 1,
+    "rare": 0.7,
     "paper": 2,
     "overlapping": 2.5,
-    "drift": 2.5,
-    "normal": 1,
-    "normal, drift": 0.4,
+    "drift": 3.5,
+    "normal": 3,
+    "one column": 0.25,
+    "normal, drift": 0.3,
 }
-WIDTH_WEIGHTS = WEIGHTS | {"alike": 0.5, "rare": 0.1, "drift": 1.5, "far": 0.1}
+WIDTH_WEIGHTS = WEIGHTS | {"alike": 0.5, "rare": 0.1, "drift": 1.5, "normal": 1, "far": 0.1}
 # A miss costs as much as this many whole widths, and a steep rule this much for each squared slope.
 MISS, STEEPNESS = 1.2, 5e-5
-ODDS, LIMIT = ["won", "beyond", "valley", "size", "bar"], ["caution", "benefit", "too_far"]
+ODDS, LIMIT = (
+    ["won", "depth", "fall", "beyond", "valley", "size", "bar"],
+    ["caution", "benefit", "too_far"],
+)
 
 
 @dataclass(frozen=True)
@@ -60,7 +64,7 @@ def gather(found):
     rows, signs, tail = [], [], USUAL_TAIL
     for *names, counts in found:
         sharp = without_drift(counts)
-        signs.append(asdict(read_signs(counts.drift.smooth, sharp.estimate)))
+        signs.append(asdict(read_signs(counts, counts.drift.smooth, sharp.estimate)))
         ceilings = (
             smooth_limit(counts.drift.smooth, tail),
             shift_limit(counts, counts.drift, counts, tail),
@@ -96,7 +100,7 @@ def fitted(trials, used):
     def width(rule):
         high = answers(trials, rule)[1]
         misses = MISS * expit((truth - high) / 0.01)
-        return of_width @ (high + misses) + 20 * STEEPNESS * rule.caution**2
+        return of_width @ (high + misses) + 5 * STEEPNESS * rule.caution**2
 
     def best(rule, names, loss):
         def changed(values):
@@ -105,7 +109,9 @@ def fitted(trials, used):
         start = [getattr(rule, name) for name in names]
         return changed(minimize(lambda x: loss(changed(x)), start, method="BFGS").x.round(2))
 
-    start = Rule(won=1, beyond=0, valley=0, size=0, bar=5, caution=1, benefit=0, too_far=0.2)
+    start = Rule(
+        won=1, depth=0, fall=0, beyond=0, valley=0, size=0, bar=5, caution=1, benefit=0, too_far=0.2
+    )
     return best(best(start, ODDS, error), LIMIT, width)
 
 

@@ -206,6 +206,16 @@ def simulated(rng, repeats):
             own, others = np.split(rng.normal(size=(n, width)), [hits])
             sample = np.vstack([of_positives(own, axes), of_negatives(others, axes)])
             yield Case(board, "normal", task, rng.normal(size=(m, width)), [(sample, hits / n)])
+    for m, width in product((300, 500, 1000) * repeats, (16, 24, 30, 50)):
+        sample, hits = rng.normal(size=(600, width)), rng.integers(100, 500)
+        sample[hits:, 0] += np.resize([-6, 6], 600 - hits)
+        yield Case(
+            "one column",
+            "normal",
+            "both sides",
+            rng.normal(size=(m, width)),
+            [(sample, hits / 600)],
+        )
 
 
 def cases(seed, repeats=2, boards=(every_class, chosen, drifting, far, simulated)):

@@ -22,17 +22,17 @@ def allow_for_drift(
 ) -> Shares:
     """Return the shares with drift allowed for. A `stated` one gets the proved upper limit."""
     sharp = without_drift(counts)
-    signs, whole = read_signs(drift.smooth, sharp.estimate), counts
+    signs, whole = read_signs(counts, drift.smooth, sharp.estimate), counts
     log_odds, notable = signs.log_odds(RULE), _NOTABLE * signs.noise
     enough = notable
     if len(counts.n) > 1 and not counts.separate:
         # A group may be too small to show drift, so it takes at least the whole sample's odds.
         whole = counts.as_one_group()
-        overall = read_signs(drift.smooth.as_one_group(), without_drift(whole).estimate)
+        overall = read_signs(whole, drift.smooth.as_one_group(), without_drift(whole).estimate)
         log_odds = np.maximum(log_odds, overall.log_odds(RULE))
         gain = overall.lenient - overall.sharp
         if overall.log_odds(RULE) > 0 and gain > _NOTABLE * overall.noise:
-            enough = np.minimum(notable, gain * signs.lenient / overall.lenient - notable)
+            enough = np.minimum(notable, gain * signs.lenient / overall.lenient - 2 * notable)
     added = expit(log_odds) * (signs.lenient - signs.sharp)
 
     def margins(tail: Tail) -> tuple[Floats, Floats, Floats, Floats]:

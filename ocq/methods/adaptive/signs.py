@@ -1,8 +1,8 @@
 """The signs of drift, and the fitted rule that weighs them.
 
 Sample rows that differ a little from the labelled positives are either overlapping negatives or
-drifted positives. Drift is believed when the smooth score wins rows back, still rejects many
-others, and finds few in the valley between.
+drifted positives. Drift is believed when the learnt curve falls, and the smooth score wins rows
+back, still rejects many others, and finds few in the valley between.
 """
 
 from dataclasses import dataclass
@@ -12,28 +12,34 @@ from scipy.special import expit
 
 from ocq.methods.counts import DRIFT_CUTS, LENIENT, Counts
 from ocq.methods.shares import bounded
-from ocq.scoring.learnt.constants import MOST_LABELLED, MOST_SAMPLE
 from ocq.types import Floats
 
 # No score is perfect, so even in huge tables this part of the share counts as noise.
 _LEAST_NOISE = 0.02
+# Overlap wins rows back too, and in a large table by many standard errors. So no more than this
+# many count, and no more than this size, 1 / (1/m + 1/n).
+_MOST_WON, _LARGEST = 6, 220
+# The learnt curve's fall is read from the cut that keeps this share, up to this many errors.
+_FALL_FROM, _MOST_FALL = 0.87, 2
 
 
 @dataclass(frozen=True)
 class Rule:
     """The fitted constants, which book/benchmarks/drift_rule.py gives."""
 
-    # The log odds of drift are these four times their signs, less the bar.
-    won: float = 9.33
-    beyond: float = 5.98
-    valley: float = -7.49
-    size: float = 5.79
-    bar: float = 32.61
+    # The log odds of drift are these six times their signs, less the bar.
+    won: float = 8.11
+    depth: float = 7.42
+    fall: float = 0
+    beyond: float = 6.49
+    valley: float = -7.54
+    size: float = 7.93
+    bar: float = 43.55
     # The upper limit takes this part of those log odds, and then this much more.
-    caution: float = 1.52
-    benefit: float = 2.01
+    caution: float = 0.42
+    benefit: float = 1.98
     # For each positive that is won back, this many may have moved too far for that.
-    too_far: float = 0.25
+    too_far: float = 0.26
 
 
 RULE = Rule()
@@ -47,18 +53,20 @@ class Signs:
     lenient: Floats
     noise: Floats  # the standard error of a share
     won: Floats  # the smooth score's reading at its strict cut over the sharp one, in that noise
+    depth: Floats  # the same, as a part of all that the lenient reading adds
+    fall: Floats  # of the learnt curve down to the sharp reading; drift seldom leaves it level
     beyond: Floats  # the rows that the smooth score rejects, as a logarithm
     valley: Floats  # the rows between those and the positives, in that noise
     size: Floats  # of the tables; small ones give a poor score, which seems to win rows back
 
     def log_odds(self, rule: Rule) -> Floats:
-        for_drift = rule.won * self.won + rule.beyond * self.beyond + rule.size * self.size
-        return for_drift + rule.valley * self.valley - rule.bar
+        names = ("won", "depth", "fall", "beyond", "valley", "size")
+        return sum(getattr(rule, name) * getattr(self, name) for name in names) - rule.bar
 
 
-def read_signs(smooth: Counts, sharp: Floats) -> Signs:
-    """Compare the smooth score's counts with the sharp reading."""
-    curve = (smooth.passed / smooth.n[:, None] * (smooth.m + 1) / smooth.kept).T
+def read_signs(learnt: Counts, smooth: Counts, sharp: Floats) -> Signs:
+    """Compare the two scores' counts with the sharp reading."""
+    curve, start = _curve(smooth), _curve(learnt)[learnt.nearest_cut(_FALL_FROM)]
     strict, lenient = bounded(smooth, curve[[-1, LENIENT]])
     lenient, rows = np.maximum(lenient, sharp), smooth.n / smooth.sample_effect
     of_labelled = smooth.labelled_effect / smooth.m + _LEAST_NOISE**2
@@ -67,11 +75,18 @@ def read_signs(smooth: Counts, sharp: Floats) -> Signs:
         sharp=sharp,
         lenient=lenient,
         noise=noise,
-        won=np.arcsinh((strict - sharp) / noise),
+        won=np.arcsinh(np.minimum((strict - sharp) / noise, _MOST_WON)),
+        depth=(strict - sharp) / (lenient - sharp + noise),
+        fall=np.arcsinh(((start - sharp) / noise).clip(0, _MOST_FALL)),
         beyond=np.log(1 - lenient + DRIFT_CUTS[LENIENT]),
         valley=np.arcsinh((curve[:LENIENT].mean(axis=0) - curve[LENIENT]) / noise),
-        size=-np.log(1 / min(smooth.m, MOST_LABELLED) + 1 / np.minimum(smooth.n, MOST_SAMPLE)),
+        size=np.log(np.minimum(1 / (1 / smooth.m + 1 / smooth.n), _LARGEST)),
     )
+
+
+def _curve(counts: Counts) -> Floats:
+    """Return PAT's estimate by cut and group, without the cap."""
+    return (counts.passed / counts.n[:, None] * (counts.m + 1) / counts.kept).T
 
 
 def lenient_limit(
