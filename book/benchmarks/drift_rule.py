@@ -40,7 +40,7 @@ WIDTH_WEIGHTS = WEIGHTS | {"alike": 0.5, "rare": 0.1, "drift": 1.5, "normal": 1,
 # A miss costs as much as this many whole widths, and a steep rule this much for each squared slope.
 MISS, STEEPNESS = 1.2, 5e-5
 ODDS, LIMIT = (
-    ["won", "depth", "fall", "beyond", "valley", "size", "bar"],
+    ["won", "fall", "beyond", "valley", "size", "bar"],
     ["caution", "benefit", "too_far"],
 )
 
@@ -110,7 +110,7 @@ def fitted(trials, used):
         return changed(minimize(lambda x: loss(changed(x)), start, method="BFGS").x.round(2))
 
     start = Rule(
-        won=1, depth=0, fall=0, beyond=0, valley=0, size=0, bar=5, caution=1, benefit=0, too_far=0.2
+        won=1, fall=0, beyond=0, valley=0, size=0, bar=5, caution=1, benefit=0, too_far=0.2
     )
     return best(best(start, ODDS, error), LIMIT, width)
 

@@ -27,17 +27,16 @@ _FALL_FROM, _MOST_FALL = 0.87, 2
 class Rule:
     """The fitted constants, which book/benchmarks/drift_rule.py gives."""
 
-    # The log odds of drift are these six times their signs, less the bar.
-    won: float = 8.11
-    depth: float = 7.42
-    fall: float = 0
-    beyond: float = 6.49
-    valley: float = -7.54
-    size: float = 7.93
-    bar: float = 43.55
+    # The log odds of drift are these five times their signs, less the bar.
+    won: float = 7.6
+    fall: float = 7.8
+    beyond: float = 7.97
+    valley: float = -7.82
+    size: float = 10.57
+    bar: float = 59.79
     # The upper limit takes this part of those log odds, and then this much more.
-    caution: float = 0.42
-    benefit: float = 1.98
+    caution: float = 3.07
+    benefit: float = 2.37
     # For each positive that is won back, this many may have moved too far for that.
     too_far: float = 0.26
 
@@ -53,14 +52,13 @@ class Signs:
     lenient: Floats
     noise: Floats  # the standard error of a share
     won: Floats  # the smooth score's reading at its strict cut over the sharp one, in that noise
-    depth: Floats  # the same, as a part of all that the lenient reading adds
     fall: Floats  # of the learnt curve down to the sharp reading; drift seldom leaves it level
     beyond: Floats  # the rows that the smooth score rejects, as a logarithm
     valley: Floats  # the rows between those and the positives, in that noise
     size: Floats  # of the tables; small ones give a poor score, which seems to win rows back
 
     def log_odds(self, rule: Rule) -> Floats:
-        names = ("won", "depth", "fall", "beyond", "valley", "size")
+        names = ("won", "fall", "beyond", "valley", "size")
         return sum(getattr(rule, name) * getattr(self, name) for name in names) - rule.bar
 
 
@@ -76,7 +74,6 @@ def read_signs(learnt: Counts, smooth: Counts, sharp: Floats) -> Signs:
         lenient=lenient,
         noise=noise,
         won=np.arcsinh(np.minimum((strict - sharp) / noise, _MOST_WON)),
-        depth=(strict - sharp) / (lenient - sharp + noise),
         fall=np.arcsinh(((start - sharp) / noise).clip(0, _MOST_FALL)),
         beyond=np.log(1 - lenient + DRIFT_CUTS[LENIENT]),
         valley=np.arcsinh((curve[:LENIENT].mean(axis=0) - curve[LENIENT]) / noise),
