@@ -72,6 +72,14 @@ def test_other_classes_vouch_for_an_absent_one(exclusive):
     assert table["conf_high"][1] < 0.02 and "wide" not in printed(table)
 
 
+@pytest.mark.parametrize("move", [1.5, 2, 2.5])
+def test_one_site_does_not_vouch_for_another_that_shows_a_shift(move):
+    positives, sample = tables(draws(1)[0], share=0.4, n=4000, width=5)
+    site = np.arange(4000) % 2
+    sample[:1600, 1] -= move * site[:1600]
+    assert (ocq.quantify(positives, sample, by=site)["conf_high"] >= 0.4).all()
+
+
 def test_a_remark_names_its_groups():
     positives, sample = tables(draws(1)[0], share=0.5, apart=8, n=1000)
     sample[:250, 5] += 1.3

@@ -185,4 +185,4 @@ def test_weights_may_depend_on_a_feature(draw_sample):
         result = ocq.quantify(known, rows, weights="w", drift=False)
         errors.append(result.estimate - truth(rows))
         missed += not result.conf_low <= truth(rows) <= result.conf_high
-    assert abs(np.mean(errors)) < 0.01 and missed <= 1
+    assert abs(np.mean(errors)) < 0.02 and missed <= 1

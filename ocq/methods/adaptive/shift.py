@@ -25,6 +25,8 @@ _KEEPING = (0.97, 0.75)
 _ERRORS, _STRETCH = 1.5, 1.25
 # A class counts as found with this many rows above the labelled median, or this share of the rows.
 _FOUND_ROWS, _FOUND_SHARE = 2.5, 0.025
+# A group's own least shift counts this many times against what others vouch for.
+_OBJECTION = 5
 _SHIFTS = np.arange(0, 8, 0.1)
 
 
@@ -43,7 +45,8 @@ def shift_limit(counts: Counts, drift: DriftCounts, whole: Counts, tail: Tail) -
         least, most = _shifts(counts, cut, errors)
         # Positives found in other groups or classes vouch for a group that has none.
         others = most if whole is counts else _shifts(whole, cut, errors)[1]
-        shift = np.minimum(np.maximum(np.minimum(others, drift.shift_elsewhere), least), most)
+        others = np.minimum(others, drift.shift_elsewhere)
+        shift = np.minimum(others + _OBJECTION * least, most)
         passing = ndtr(ndtri(counts.kept[cut] / (counts.m + 1)) - _STRETCH * shift)
         limit = np.minimum(limit, np.maximum(counts.passed[:, cut], 1) / counts.n / passing)
     return within_reach + found(whole, drift) * (limit - within_reach)

@@ -58,8 +58,8 @@ class Signs:
     size: Floats  # of the tables; small ones give a poor score, which seems to win rows back
 
     def log_odds(self, rule: Rule) -> Floats:
-        names = ("won", "fall", "beyond", "valley", "size")
-        return sum(getattr(rule, name) * getattr(self, name) for name in names) - rule.bar
+        in_favour = rule.won * self.won + rule.fall * self.fall + rule.beyond * self.beyond
+        return in_favour + rule.valley * self.valley + rule.size * self.size - rule.bar
 
 
 def read_signs(learnt: Counts, smooth: Counts, sharp: Floats) -> Signs:

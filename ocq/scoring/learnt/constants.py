@@ -53,7 +53,7 @@ FIRST_GUESSES: tuple[dict[str, float], ...] = (
     {"column": 2},
 )
 BLENDS: tuple[dict[str, float], ...] = (
-    {"ratio": 1, "ridge": 0.3, "laws": 0.3, "scorer": 0.15},
+    {"ratio": 1, "ridge": 0.3, "laws": 0.3, "density": 0.2, "scorer": 0.15},
     {"scorer": 2},
     {"column": 2},
 )

@@ -44,9 +44,10 @@ def part(name: str, fits: Fits, rows: Located) -> Floats:
             return outside(fits.tails, rows.tamed)
         case "ridge":
             return rows.ridge
+        case "density":
+            return np.log(rows.near_positives + LEAST_DENSITY)
         case "ratio":
-            near = (rows.near_positives, rows.near_negatives)
-            return np.subtract(*(np.log(one + LEAST_DENSITY) for one in near))
+            return part("density", fits, rows) - np.log(rows.near_negatives + LEAST_DENSITY)
         case "laws":
             return quadratic(fits.laws, rows.points)
     raise KeyError(name)

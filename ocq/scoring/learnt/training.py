@@ -69,7 +69,7 @@ def learn_contrast(
     fits = Fits(tails, ridge, 0 * positive_laws)
 
     scales, parts = {}, {}
-    blends, names = constants.FIRST_GUESSES, ["scorer", "column", "ridge"]
+    blends, names = constants.FIRST_GUESSES, ["scorer", "column", "ridge", "density"]
     for rounds_left in range(constants.ROUNDS, -1, -1):
         for name in names:
             scales[name], parts[name] = normal_scores(part(name, fits, rows))
