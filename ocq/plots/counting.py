@@ -1,26 +1,18 @@
-"""Plots of shares: how one moves with the threshold, and how several move over time."""
+"""How a share moves with the threshold."""
 
 from __future__ import annotations
 
-from collections.abc import Hashable
-from itertools import takewhile
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
-import numpy as np
 import pandas as pd
 
-from ocq.plots.style import GUIDE, axes_for, colours, plain
-from ocq.rows.frames import listed
-from ocq.rows.keys import RESULT_COLUMNS
-from ocq.stats import lowess
+from ocq.plots.style import axes_for, colours
 from ocq.verbs.diagnose import Diagnosis
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 _SHARE = "Share of positives (%)"
-# In square points. Sixty nights of this size just fit side by side.
-_LARGEST_DOT = 45
 
 
 def plot_diagnosis(diagnosis: Diagnosis, *, ax: Axes | None = None) -> Axes:
@@ -84,134 +76,3 @@ def _verdict(diagnosis: Diagnosis) -> str:
     if diagnosis.result.conf_low == 0 and diagnosis.result.count < 2:
         return "Hardly any row resembles the positives"
     return "The estimate does not level off: overlap or drift"
-
-
-def plot_share(
-    shares: pd.DataFrame,
-    *,
-    x: Hashable | None = None,
-    hue: Hashable | None = None,
-    frac: float | None = 0.5,
-    ax: Axes | None = None,
-) -> Axes:
-    """Plot each group's share and interval, with a LOWESS trend if the groups are times or numbers.
-
-    A dot's area shows the number of rows in its group, and the trend gives each group that much
-    weight, so a short last week cannot bend it as a full one would.
-    Groups with a missing key have no place on such an axis; a note on the plot counts them.
-
-    Parameters
-    ----------
-    shares : DataFrame
-        The result of `quantify`, `share_test` or `audit` by group, or for several classes.
-    x : column name, optional
-        The key for the horizontal axis; by default the one that holds times, or else the last.
-    hue : column name, optional
-        The key that gets a colour for each value; by default the other key, if there is one.
-    frac : float or None
-        The share of the groups in each LOWESS window, or None for no trend.
-    ax : Axes, optional
-        Where to draw.
-
-    Returns
-    -------
-    Axes
-
-    Examples
-    --------
-    >>> import numpy as np, ocq
-    >>> rng = np.random.default_rng(0)
-    >>> week = rng.integers(8, size=800)
-    >>> sample = rng.normal(6 * (rng.random(800) > week / 8))
-    >>> shares = ocq.quantify(rng.normal(size=200), sample, by=week)
-    >>> ocq.plot_share(shares).get_ylabel()
-    'Share of positives (%)'
-    """
-    x, hue = _roles(shares, x, hue)
-    ax = axes_for(ax)
-    times = (
-        shares[x].dt.to_timestamp() if isinstance(shares[x].dtype, pd.PeriodDtype) else shares[x]
-    )
-    if pd.api.types.infer_dtype(times) == "date":
-        times = pd.to_datetime(times)
-    ordered = times.dtype.kind in "Mfiu"
-    places, names = (times, None) if ordered else pd.factorize(times, use_na_sentinel=False)
-    table = (100 * shares[["estimate", "conf_low", "conf_high"]]).assign(place=places)
-    sizes = shares["n"] if "n" in shares else pd.Series(1, shares.index)
-    table["area"] = _LARGEST_DOT * sizes.clip(lower=1) / max(1, sizes.max())
-    series = (
-        [(None, table)]
-        if hue is None
-        else list(table.groupby(shares[hue], dropna=False, observed=True))
-    )
-    for at, ((name, part), colour) in enumerate(zip(series, colours(len(series)), strict=True)):
-        part = part.dropna(subset="place").sort_values("place")
-        label = "estimate" if hue is None else plain(name)
-        if ordered:
-            _draw_over_time(ax, part, colour, label, frac, explain=hue is None)
-        else:
-            margins = [part["estimate"] - part["conf_low"], part["conf_high"] - part["estimate"]]
-            nudged = part["place"] + 0.5 * ((at + 0.5) / len(series) - 0.5)
-            ax.errorbar(nudged, part["estimate"], margins, fmt=".", color=colour, label=label)
-            ax.scatter(nudged, part["estimate"], part["area"], color=colour, linewidths=0)
-    if sizes.nunique() > 1:
-        note = f"Dot area: {sizes.min():,} to {sizes.max():,} rows"
-        ax.set_title(note, loc="left", size=9, color=GUIDE)
-    if names is not None:
-        ax.set_xticks(range(len(names)), [plain(name) for name in names])
-    elif times.dtype.kind == "M":
-        from matplotlib.dates import ConciseDateFormatter
-
-        ax.xaxis.set_major_formatter(
-            ConciseDateFormatter(ax.xaxis.get_major_locator(), tz=times.dt.tz)
-        )
-    if unplaced := int(table["place"].isna().sum()):
-        ax.set_title(f"Not shown: {unplaced} with no {plain(x)}", loc="right", size=9, color=GUIDE)
-    ax.set(xlabel=plain(x), ylabel=_SHARE)
-    ax.legend(title=None if hue is None else plain(hue), frameon=False)
-    return ax
-
-
-def _roles(shares: pd.DataFrame, x: Any, hue: Any) -> tuple[Hashable, Hashable | None]:
-    """Return the keys for the axis and for the colours."""
-    if not isinstance(shares, pd.DataFrame) or not {"estimate", "conf_low", "conf_high"} <= {
-        *shares
-    }:
-        raise TypeError("shares must be the table that ocq.quantify returns with by=.")
-    for name in (x, hue):
-        if name is not None and name not in shares:
-            raise ValueError(f"shares has no column {name!r}; it has {listed([*shares])}.")
-    if {"share_a", "share_b"} <= {*shares}:
-        raise TypeError("shares holds differences. Draw them with ocq.plot_differences.")
-    others = [name for name in shares if name not in (*RESULT_COLUMNS, x, hue)]
-    # Keys stand before n. What follows it in a test's or an audit's table is a figure.
-    leading = list(takewhile(lambda name: name != "n", shares))
-    keys = [name for name in others if name in leading] or others
-    if x is None:
-        if not keys:
-            raise ValueError("shares has no key column. Call ocq.quantify with by=.")
-        x = next((key for key in keys if shares[key].dtype.kind == "M"), keys[-1])
-    if hue is None and shares.duplicated([x]).any():
-        hue = next(
-            (key for key in keys if key != x and shares[key].nunique(dropna=False) > 1), None
-        )
-    if shares.duplicated([x] if hue is None else [x, hue]).any():
-        raise ValueError(f"shares has several rows for one {x!r} and colour. Select some of them.")
-    return x, hue
-
-
-def _draw_over_time(
-    ax: Axes, part: pd.DataFrame, colour: Any, label: str, frac: float | None, *, explain: bool
-) -> None:
-    place = part["place"]
-    band, trend = ("interval", "LOWESS trend") if explain else (None, None)
-    ax.plot(place, part["estimate"], "o", color=colour, markersize=2, label=label)
-    ax.fill_between(
-        place, part["conf_low"], part["conf_high"], color=colour, alpha=0.2, linewidth=0, label=band
-    )
-    ax.scatter(place, part["estimate"], part["area"], color=colour, linewidths=0)
-    if frac is not None and len(part) > 3:
-        elapsed = (place - place.iloc[0]) / (place.iloc[-1] - place.iloc[0])
-        # No robustness passes: they would treat a real peak as an outlier.
-        smooth = lowess(elapsed, part["estimate"], frac=frac, iterations=0, weights=part["area"])
-        ax.plot(place, np.clip(smooth.fitted, 0, 100), color=colour, label=trend)
