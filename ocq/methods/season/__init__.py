@@ -1,0 +1,1 @@
+"""What drives a share, and when it changed."""

@@ -1,0 +1,91 @@
+"""A score that is learnt once, from a baseline, and then judges any later rows alike."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from ocq.blocks import evenly_spaced, in_blocks
+from ocq.rows import expand
+from ocq.rows.record import Rows
+from ocq.scoring.folds import by_own_fold
+from ocq.scoring.learnt import constants
+from ocq.scoring.learnt.kernels import distance_terms, lifted
+from ocq.scoring.learnt.space import learn_space
+from ocq.scoring.learnt.training import learn_contrast
+from ocq.scoring.reference import Reference, completed, fixed_scores
+from ocq.scoring.scores import Scores
+from ocq.types import Floats, Ints
+
+_MOST_LANDMARKS = 300  # enough to show where the baseline has rows, and where it has none
+
+
+def frozen_scores(reference: Reference, rows: Rows, teaching: Ints) -> Scores:
+    """Score the rows by the default's contrast of the labelled rows with those `teaching`.
+
+    The groups take turns at the folds. So no group is scored by a model that saw any of its rows,
+    and those that taught are treated just as the later ones are.
+    """
+    fixed, m = fixed_scores(reference, rows), len(reference.scores)
+    count = reference.folds.max() + 1
+    known = evenly_spaced(fixed.labelled.argsort(kind="stable"), constants.MOST_LABELLED)
+    teaching = evenly_spaced(teaching, constants.MOST_SAMPLE)
+    cells = np.vstack([reference.rows.cells[known], rows.cells[teaching]])
+    space, tamed = learn_space(expand(reference.schema, cells))
+    folds = np.append(reference.folds[known], rows.groups[teaching] % count)
+    contrast, _ = learn_contrast(
+        _gentle(np.append(fixed.labelled[known], fixed.sample[teaching]), fixed.labelled),
+        tamed,
+        space.points(tamed),
+        len(known),
+        folds != np.arange(count)[:, None],
+        np.arange(len(folds)),
+    )
+
+    def scored(table: Rows, base: Floats, folds: Ints) -> Floats:
+        scorer = _gentle(base, fixed.labelled)
+
+        def score_block(fold: int, block: Ints) -> Floats:
+            tamed = space.taming(expand(reference.schema, table.cells[block]))
+            return contrast.score(scorer[block], tamed, space.points(tamed), fold)
+
+        return by_own_fold(score_block, np.arange(len(table)), folds, len(tamed), len(cells))
+
+    return Scores(
+        scored(reference.rows, fixed.labelled, reference.folds),
+        scored(rows, fixed.sample, rows.groups % count),
+    )
+
+
+def _gentle(scores: Floats, labelled: Floats) -> Floats:
+    """Return scores in the same order, on a scale that single precision can hold."""
+    low, middle, high = np.quantile(labelled, [0.05, 0.5, 0.95])
+    return np.arcsinh((scores - middle) / (high - low or 1)).astype(np.float32)
+
+
+def strangeness(matrix: Floats, groups: Ints, baseline: Ints) -> Floats:
+    """Return each row's squared distance from the nearest `baseline` row of another group."""
+    landmarks = evenly_spaced(baseline, _MOST_LANDMARKS)
+    centre, spread = matrix[landmarks].mean(axis=0), matrix[landmarks].std(axis=0)
+    scale = np.where(np.ptp(matrix[landmarks], axis=0) > 0, spread, 1)
+    terms = distance_terms(lifted((matrix[landmarks] - centre) / scale))
+
+    def nearest(block: Ints) -> Floats:
+        squared = lifted((matrix[block] - centre) / scale) @ terms
+        return squared.min(axis=1, where=groups[block, None] != groups[landmarks], initial=1e300)
+
+    return in_blocks(nearest, np.arange(len(matrix)), len(landmarks))
+
+
+def completed_by_group(reference: Reference, rows: Rows, baseline: Ints) -> Rows:
+    """Fill each group's empty cells from the labelled rows, the `baseline` rows and its own."""
+    holed = rows.total(rows.gaps) + len(reference.schema.blanks) > 0
+    if not holed.any():
+        return rows
+    cells, context = rows.cells.copy(), evenly_spaced(baseline, constants.MOST_SAMPLE)
+    members = np.split(rows.groups.argsort(kind="stable"), rows.sizes.cumsum()[:-1])
+    for group in np.flatnonzero(holed):
+        chosen = np.union1d(context, members[group])
+        part = replace(rows.take(chosen), groups=np.zeros(len(chosen), int)).of_group(0)
+        filled = completed(reference, replace(part, sizes=np.array([len(chosen)])))
+        cells[members[group]] = filled.cells[chosen.searchsorted(members[group])]
+    return replace(rows, cells=cells)

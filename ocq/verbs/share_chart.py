@@ -1,0 +1,202 @@
+"""When the share changed: a control chart."""
+
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ocq.blocks import evenly_spaced
+from ocq.checks import check_count, check_number, seed_of
+from ocq.methods.adaptive.method import adaptive_method
+from ocq.methods.season.chart import SCORES, UNFAMILIAR, chart
+from ocq.results import counted
+from ocq.rows.chunks import is_stream
+from ocq.rows.dates import as_times
+from ocq.rows.frames import as_frame
+from ocq.rows.keys import key_columns, key_specs
+from ocq.rows.record import Rows, Survey
+from ocq.rows.reservoir import KEPT_ROWS, keep_rows
+from ocq.rows.weights import averaging_one
+from ocq.scoring.frozen import completed_by_group
+from ocq.scoring.reference import Reference, read_against
+from ocq.types import Scorer, Seed, Table
+from ocq.verbs.arguments import Columns, as_reference, keyed
+from ocq.verbs.counting import count_classes
+from ocq.verbs.season import features_of, refuse_arrays, remarks_on
+
+_SHORTEST_BASELINE = 5  # fewer levels say next to nothing of how levels vary
+# A stream's quota for a level is then the same however many levels follow the baseline.
+_KEPT_PER_LEVEL = KEPT_ROWS // _SHORTEST_BASELINE
+_MOST_TAUGHT = 30_000  # of the baseline's rows. More would not sharpen its share
+
+
+def share_chart(
+    reference: Reference | Table,
+    sample: Table,
+    *,
+    by: Any,
+    baseline: int,
+    false_alarm_every: float = 1000,
+    weights: Any = None,
+    drift: bool | float = True,
+    columns: Columns = None,
+    scorer: Scorer | None = None,
+    rng: Seed = 0,
+) -> pd.DataFrame:
+    """Watch the positives' share from night to night, or batch to batch, and ring when it changes.
+
+    The first levels of `by` show what is usual, and how much it varies. Each later one adds to the
+    evidence for a rise or a fall, as in a CUSUM chart. A later level never changes an earlier row,
+    so the chart can be run each morning on the growing table.
+
+    Parameters
+    ----------
+    reference : Reference or table
+        The result of `fit`, or the positives themselves.
+    sample : table, iterator of tables, or Dask DataFrame
+        The mixed rows of all the levels, in any order. Of a stream, up to 10,000 rows of each
+        level are drawn at random.
+    by : column name, pd.Grouper or array
+        One key that puts the rows in order: dates, numbers or ordered categories. Text will do if
+        it holds ISO dates, or if it is sorted and so is the table.
+    baseline : int
+        How many of the first levels were usual, and at least 5. The score is learnt from them.
+    false_alarm_every : float
+        While nothing changes, expect at most about one false alarm in this many levels. At 1,000,
+        about one quiet season of 50 nights in 20 has one. A smaller number rings sooner.
+    weights : column name or array, optional
+        Sampling weights, as in `quantify`.
+    drift : bool or float
+        How the baseline's positives may differ from the labelled ones, as in `quantify`. With a
+        number, a fall does not ring if positives that moved by up to that much would explain it.
+    columns, scorer : optional
+        Passed to `fit`, when `reference` is a table.
+    rng : int or Generator
+        The random seed for the folds.
+
+    Returns
+    -------
+    DataFrame
+        A row for each level, in order: the key; `n`; the `estimate`; the `usual` share, from the
+        earlier levels; whether it is in the `baseline`; and the `evidence` of a rise or, if
+        negative, a fall. `alarm` is true while that is 1 or more in size, and then `direction` is
+        "up" or "down", and `since` is the level at which the change seems to have begun.
+        `moved` is true while the rows that look positive differ from the earlier ones, and
+        `moved_in` says how: a column's name, "scores" or "unfamiliar rows". An alarm that such a
+        movement would explain is held back. ``attrs["notes"]`` sums the chart up in sentences.
+
+    Examples
+    --------
+    >>> import numpy as np, ocq
+    >>> rng = np.random.default_rng(0)
+    >>> night = np.repeat(np.arange(20), 200)
+    >>> is_other = rng.random(4000) > np.where(night < 15, 0.3, 0.6)
+    >>> sample = rng.normal(6 * is_other[:, None], size=(4000, 2))
+    >>> table = ocq.share_chart(rng.normal(size=(400, 2)), sample, by=night, baseline=10)
+    >>> table.loc[table["alarm"], ["group", "direction"]].head(1)
+        group direction
+    16     16        up
+    """
+    method, seed = adaptive_method(drift=drift), seed_of(rng)
+    baseline = check_count("baseline", baseline, _SHORTEST_BASELINE)
+    every = check_number("false_alarm_every", false_alarm_every, 10, 1e9)
+    survey = Survey(key_specs(by), weights)
+    if len(survey.by) != 1:
+        raise ValueError("by must be one key, such as by='night'. Make a chart for each site.")
+    fitted, totals = as_reference(reference, survey.columns, columns, scorer, seed), None
+    if is_stream(sample):
+        refuse_arrays(survey)
+        read = partial(read_against, fitted, survey=survey)
+        sample, totals, _ = keep_rows(sample, read, survey.by, _KEPT_PER_LEVEL, seed)
+    rows = _in_time(read_against(fitted, sample, survey), baseline)
+    rows = averaging_one(rows)
+
+    taught = np.flatnonzero(rows.groups < baseline)
+    taught = taught[np.lexsort([rows.hashes[taught], rows.groups[taught]])]
+    if not rows.judged[taught].any():
+        raise ValueError("No row of the baseline has given= columns like the labelled rows'.")
+    taught = np.sort(evenly_spaced(taught[rows.judged[taught]], _MOST_TAUGHT))
+    early = as_frame(sample, "sample").take(rows.positions[taught])
+    early = features_of(fitted, early, key_columns(survey.columns))
+    [found] = count_classes(method, [fitted], early, Survey(weights=rows.weights[taught]))
+    result = chart(fitted, completed_by_group(fitted, rows, taught), taught, found, baseline, every)
+
+    sizes, key = rows.sizes.copy(), rows.keys.iloc[:, 0]
+    if totals is not None:
+        sizes[rows.groups] = totals[rows.positions]
+    causes = dict(enumerate(map(str, fitted.columns))) | {SCORES: "scores", UNFAMILIAR: "unfamiliar rows"}
+    table = pd.DataFrame(
+        {
+            "n": sizes,
+            "estimate": result.estimate,
+            "usual": result.usual,
+            "baseline": np.arange(len(sizes)) < baseline,
+            "evidence": result.evidence,
+            "alarm": result.alarm,
+            "direction": np.where(result.alarm, np.where(result.evidence > 0, "up", "down"), ""),
+            "since": key.convert_dtypes().take(result.since).where(result.alarm).array,
+            "moved": result.moved,
+            "moved_in": np.where(result.moved, [causes[at] for at in result.moved_in], ""),
+        }
+    )
+    notes = [*_findings(key, table), *found.shares.notes, *remarks_on(found)]
+    if rows.unjudged.any():
+        notes.append(
+            f"Left out: {counted(rows.unjudged.sum(), 'row')} whose given= columns are empty, or "
+            "unlike any labelled row's."
+        )
+    if sizes.sum() > len(rows):
+        notes.append(f"Each level was judged from at most {_KEPT_PER_LEVEL:,} rows of the stream.")
+    return keyed(rows.keys, table, tuple(notes))
+
+
+def _in_time(rows: Rows, baseline: int) -> Rows:
+    """Put the groups in order of time, or refuse a key whose order is not plain."""
+    key = rows.keys.iloc[:, 0]
+    times = as_times(key)
+    if missing := rows.sizes[key.isna()].sum():
+        raise ValueError(
+            f"Key {key.name!r} is empty in {counted(missing, 'row')}, which have no place in a "
+            f"chart. Fill it, or leave them out with .dropna(subset={key.name!r})."
+        )
+    if len(key) < baseline:
+        raise ValueError(f"baseline is {baseline}, but by makes only {counted(len(key), 'level')}.")
+    is_text = pd.api.types.infer_dtype(times.astype(object)) == "string"
+    if is_text and not getattr(key.dtype, "ordered", False):
+        if (np.diff(pd.unique(rows.groups)) < 0).any():
+            raise ValueError(
+                f"Key {key.name!r} holds text, and its order is not plain. For dates, use "
+                "pd.to_datetime, with dayfirst=True if the day comes first. Otherwise use numbers, "
+                "or pd.Categorical(..., categories=[...], ordered=True)."
+            )
+        return rows
+    if times.duplicated().any():
+        raise ValueError(f"Key {key.name!r} spells one time in two ways. Use pd.to_datetime.")
+    order = times.argsort().to_numpy()
+    return replace(
+        rows,
+        groups=order.argsort()[rows.groups],
+        keys=rows.keys.take(order).reset_index(drop=True),
+        **{name: getattr(rows, name)[order] for name in ("sizes", "empty_cells", "unjudged", "known")},
+    )
+
+
+def _findings(key: pd.Series, table: pd.DataFrame) -> list[str]:
+    names, findings = key.astype(str), []
+    if table["alarm"].any():
+        first = table["alarm"].idxmax()
+        began = names[key == table["since"][first]].iloc[0]
+        findings.append(
+            f"The first alarm is at {key.name} {names[first]}: the share has gone "
+            f"{table['direction'][first]} from {table['usual'][first]:.2f}, since about {began}."
+        )
+    if table["moved"].any():
+        first = table["moved"].idxmax()
+        findings.append(
+            f"The positives seem to have moved, first at {key.name} {names[first]} "
+            f"({table['moved_in'][first]}). Check the instrument, and look for a new look-alike. "
+            "Estimates may be wrong from then on, and an alarm that this explains is held back."
+        )
+    return findings or ["No alarm, and no sign that the positives have moved."]

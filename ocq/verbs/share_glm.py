@@ -1,0 +1,344 @@
+"""What drives the share: a logistic regression of the unseen class on covariates."""
+
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy.special import expit, stdtr, stdtrit
+
+from ocq.checks import check_conf_level, seed_of
+from ocq.methods.adaptive.method import adaptive_method
+from ocq.methods.season.regression import Regression, regress
+from ocq.methods.significance import LEAST_P
+from ocq.results import counted, report, sizes_line
+from ocq.rows.chunks import is_stream
+from ocq.rows.duplicates import row_hashes
+from ocq.rows.formulas import design_matrix, formula_columns, named_columns, read_like, read_terms
+from ocq.rows.frames import as_frame, fold_text
+from ocq.rows.keys import key_columns, number_groups
+from ocq.rows.record import NO_UNIT, Rows, Survey
+from ocq.rows.reservoir import keep_rows
+from ocq.rows.schema import leave_out
+from ocq.scoring.reference import Reference, read_against
+from ocq.types import Floats, Ints, Scorer, Seed, Table
+from ocq.verbs.arguments import Columns, as_reference
+from ocq.verbs.counting import count_classes
+from ocq.verbs.season import features_of, refuse_arrays, remarks_on
+
+_KEPT_PER_CATEGORY = 5_000  # rows of a stream, however many categories share the draw
+_STARS = {0.001: "***", 0.01: "**", 0.05: "*", 0.1: "."}
+_WORTH_A_NOTE = 0.02  # the share of the rows in doubt
+_ASSUMPTION = (
+    "The intervals assume that the {} are independent, and that negatives thin out among the "
+    "highest scores."
+)
+_DISAGREE = (
+    "A strict and a lenient threshold give different fits, as they do when look-alikes or drift "
+    "are present. The standard errors allow for that."
+)
+_DOUBT = (
+    "Drift or overlap leaves the class of {:.0%} of the rows open, and the standard errors allow "
+    "for that. See ocq.diagnose."
+)
+_DISPERSED = (
+    "Rows with the same covariates are more alike than chance explains, so the variances were "
+    "multiplied by {:.1f}. Name the night or trap in cluster=, or add the term that is missing."
+)
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class ShareGLM:
+    """The result of `share_glm`. `tidy` gives its table of coefficients.
+
+    Attributes
+    ----------
+    formula : str
+        The terms, as they were given.
+    coefficients : Series
+        The estimates by term, in log odds.
+    covariance : DataFrame
+        Their covariance, with every allowance that the standard errors have.
+    df : Series
+        The degrees of freedom of each term's t distribution.
+    n, n_positives : int
+        The number of sample rows that were fitted, and of labelled positives.
+    n_clusters : int or None
+        The number of clusters, if there were any.
+    cluster : column name or None
+        The column that named them.
+    weighted : bool
+        Whether the rows had unequal weights.
+    given : tuple
+        The reference's covariates.
+    drift, conf_level, seed
+        The settings of the call; `seed` is that of its `rng`.
+    assumption : str
+        What the intervals rest on.
+    notes : tuple of str
+        Further remarks in the printout.
+    """
+
+    formula: str
+    coefficients: pd.Series
+    covariance: pd.DataFrame
+    df: pd.Series
+    n: int
+    n_positives: int
+    n_clusters: int | None
+    cluster: Any
+    weighted: bool
+    given: tuple[Any, ...]
+    drift: bool | float
+    conf_level: float
+    seed: int
+    assumption: str
+    notes: tuple[str, ...]
+    # For each fitted row: the formula's columns, and its cluster, weight and reading.
+    _terms: pd.DataFrame
+    _rows: pd.DataFrame
+
+    def to_frame(self) -> pd.DataFrame:
+        """Return a row for each term, in log odds."""
+        estimate, error = self.coefficients.to_numpy(), np.sqrt(np.diag(self.covariance))
+        df = self.df.to_numpy()
+        margin = error * stdtrit(df, (1 + self.conf_level) / 2)
+        return pd.DataFrame(
+            {
+                "term": self.coefficients.index,
+                "estimate": estimate,
+                "std_error": error,
+                "conf_low": estimate - margin,
+                "conf_high": estimate + margin,
+                "p_value": (2 * stdtr(df, -np.abs(estimate / error))).clip(LEAST_P),
+            }
+        )
+
+    def predict(self, rows: Table) -> pd.DataFrame:
+        """Return the formula's columns of `rows`, with the share to expect there and its limits.
+
+        The limits are those of the typical share under such conditions, not of one night's.
+        """
+        columns = named_columns(as_frame(rows, "rows"), [*self._terms], "rows")
+        design, _ = design_matrix(
+            self.formula, self._terms, read_like(self._terms, columns, "rows")
+        )
+        centre = design @ self.coefficients.to_numpy()
+        error = np.sqrt(np.vecdot(design @ self.covariance.to_numpy(), design))
+        # A prediction is as uncertain as the least certain term that it uses.
+        df = np.where(design != 0, self.df.to_numpy(), self.df.max()).min(axis=1)
+        levels, places = np.unique(df, return_inverse=True)
+        margin = error * stdtrit(levels, (1 + self.conf_level) / 2)[places]
+        shares = {"estimate": centre, "conf_low": centre - margin, "conf_high": centre + margin}
+        for name in columns.columns.intersection([*shares]):
+            raise ValueError(f"The result would have two columns named {name!r}. Rename yours.")
+        return columns.assign(**{name: expit(odds) for name, odds in shares.items()})
+
+    def __repr__(self) -> str:
+        table = self.to_frame()
+        shown = pd.DataFrame(
+            {
+                "Estimate": table["estimate"].map("{:#.3g}".format),
+                "Std. Error": table["std_error"].map("{:#.3g}".format),
+                "df": self.df.map("{:.0f}".format).to_numpy(),
+                "t value": (table["estimate"] / table["std_error"]).map("{:.2f}".format),
+                "Pr(>|t|)": [f"{'<' * (p <= LEAST_P)}{p:.2g}" for p in table["p_value"]],
+                "": [
+                    next((stars for bar, stars in _STARS.items() if p < bar), "").ljust(3)
+                    for p in table["p_value"]
+                ],
+            }
+        ).set_axis(table["term"].tolist())
+        clusters = "" if self.n_clusters is None else f", {counted(self.n_clusters, 'cluster')}"
+        lines = [
+            f"formula:  share ~ {self.formula}",
+            sizes_line(self.n, self.n_positives) + clusters,
+            "",
+            "Coefficients, in log odds:",
+            *map(str.rstrip, shown.to_string().splitlines()),
+            "---",
+            "Signif. codes:  0 '***' 0.001 '**' 0.01 '*' 0.05 '.' 0.1 ' ' 1",
+        ]
+        return report("Logistic regression of a share", lines, (self.assumption, *self.notes))
+
+
+def share_glm(
+    reference: Reference | Table,
+    sample: Table,
+    formula: str,
+    *,
+    cluster: Any = None,
+    weights: Any = None,
+    conf_level: float = 0.95,
+    drift: bool | float = True,
+    columns: Columns = None,
+    scorer: Scorer | None = None,
+    rng: Seed = 0,
+) -> ShareGLM:
+    """Fit a logistic regression of the unseen class on covariates.
+
+    It is R's ``glm(class ~ ..., family = binomial)`` for rows whose class nobody knows. The
+    standard errors allow for clusters, for the labelled positives' own error, and for look-alikes
+    or drift that go with a covariate. They speak of the population, not of the rows at hand.
+
+    Parameters
+    ----------
+    reference : Reference or table
+        The result of `fit`, or the positives themselves.
+    sample : table, iterator of tables, or Dask DataFrame
+        The mixed rows, with the formula's columns. A stream is fitted from a random draw of
+        50,000 rows or more, in which every category has its part.
+    formula : str
+        The terms, as statsmodels reads them: ``"site * heat"``, ``"C(year) + np.log(depth)"`` or
+        ``"bs(day, df=5)"``, for at most 200 coefficients. It is run as Python code, and sees the
+        sample's columns and `np`. No term may be a feature: if one affects the measurements, as
+        heat does wingbeats, name it in `fit` as `given`.
+    cluster : column name or array, optional
+        The night, trap or animal from which each row came. Name it whenever such rows share
+        influences that the formula leaves out. It defaults to the `groups` column of `fit`.
+    weights : column name or array, optional
+        Sampling weights, as in `quantify`. Here their ratios matter across the whole table.
+    conf_level : float
+        The level of the intervals.
+    drift : bool or float
+        As in `quantify`. With a number, every row that its upper limit then leaves in doubt may be
+        a positive, at any values of the covariates, and the standard errors grow to match.
+    columns, scorer : optional
+        Passed to `fit`, when `reference` is a table.
+    rng : int or Generator
+        The random seed for the folds.
+
+    Returns
+    -------
+    ShareGLM
+
+    Notes
+    -----
+    With distinct classes it agrees with statsmodels' GLM on the true classes. Rows that `given`
+    cannot judge are left out, and a note counts them. An empty covariate, collinear terms,
+    separation and a term that rests on one cluster are errors.
+
+    Examples
+    --------
+    >>> import numpy as np, pandas as pd, ocq
+    >>> rng = np.random.default_rng(0)
+    >>> heat = rng.normal(size=3000)
+    >>> is_other = rng.logistic(size=3000) > heat
+    >>> survey = pd.DataFrame({"pitch": rng.normal(8 * is_other), "heat": heat})
+    >>> model = ocq.share_glm(pd.DataFrame({"pitch": rng.normal(size=400)}), survey, "heat")
+    >>> model.coefficients.round().abs().to_dict()
+    {'Intercept': 0.0, 'heat': 1.0}
+    >>> model.predict({"heat": [0, 1]})["estimate"].round(1).tolist()
+    [0.5, 0.7]
+    """
+    method, conf_level = adaptive_method(drift=drift), check_conf_level(conf_level)
+    names, seed = formula_columns(formula), seed_of(rng)
+    formula, survey = formula.strip().removeprefix("~").strip(), Survey([], weights, cluster)
+    fitted = as_reference(reference, survey.columns, columns, scorer, seed)
+    _refuse_features(fitted, [*names])
+
+    stands_for, notes = None, []
+    if is_stream(sample):
+        sample, stands_for = _drawn(fitted, sample, survey, names, seed)
+        if (total := stands_for.sum()) > len(sample):
+            notes.append(f"Fitted to a random draw from the stream's {counted(total, 'row')}.")
+    frame = as_frame(sample, "sample")
+    covariates = named_columns(frame, [*names], "sample")
+    [found] = count_classes(method, [fitted], features_of(fitted, frame, [*names]), survey)
+    rows = found.rows
+    if not rows.judged.any():
+        raise ValueError(f"No row can be fitted. {' '.join(rows.notes)}")
+    if left_out := int(rows.unjudged.sum()):
+        notes.append(
+            f"Left out: {counted(left_out, 'row')} whose given= columns are empty, or unlike any "
+            "labelled row's. The fit does not speak for those conditions."
+        )
+
+    positions, own = rows.positions[rows.judged], rows.weights[rows.judged]
+    terms = read_terms(covariates.take(positions), "sample")
+    design, labels = design_matrix(formula, terms, terms)
+    row_weights = own if stands_for is None else own * stands_for[positions]
+    clusters = _clusters(rows)
+    groups = pd.factorize(row_hashes(design))[0] if clusters is None else clusters
+    fit = regress(found, design, labels, row_weights / row_weights.mean(), clusters, groups)
+    named = cluster if cluster is not None else fitted.unit_column
+    return ShareGLM(
+        formula=formula,
+        coefficients=pd.Series(fit.coefficients, labels),
+        covariance=pd.DataFrame(fit.covariance, labels, labels),
+        df=pd.Series(fit.freedom, labels),
+        n=len(design),
+        n_positives=len(found.scores.labelled),
+        n_clusters=None if clusters is None else int(clusters.max()) + 1,
+        cluster=named if clusters is not None and key_columns([named]) else None,
+        weighted=bool((rows.own_weights != 1).any()),
+        given=fitted.given,
+        drift=drift,
+        conf_level=conf_level,
+        seed=seed,
+        assumption=_ASSUMPTION.format("rows" if clusters is None else "clusters"),
+        notes=(*notes, *_remarks(fit), *remarks_on(found)),
+        _terms=terms,
+        _rows=pd.DataFrame(
+            {
+                "cluster": 0 if clusters is None else clusters,
+                "weight": row_weights,
+                "reading": fit.outcome,
+            }
+        ),
+    )
+
+
+def _refuse_features(reference: Reference, names: list[str]) -> None:
+    folded = set(map(fold_text, names))
+    kept = [label for label in reference.columns if fold_text(label) not in folded]
+    for label in (label for label in reference.columns if label not in kept):
+        raise ValueError(
+            f"Column {label!r} is both a feature and a term of formula, so the score would confound "
+            f"its effect. If it affects the measurements, use ocq.fit(positives, given={label!r}). "
+            f"Otherwise: {leave_out(kept, reference.schema.source_labels)}"
+        )
+
+
+def _drawn(
+    reference: Reference, stream: Any, survey: Survey, names: dict[str, bool], seed: int
+) -> tuple[pd.DataFrame, Floats]:
+    """Draw rows from each mix of a stream's categories, and say how many each row stands for."""
+    refuse_arrays(survey)
+    read = partial(_in_categories, reference, survey, names)
+    frame, totals, _ = keep_rows(stream, read, ["categories"], _KEPT_PER_CATEGORY, seed)
+    drawn = pd.Series(totals).groupby([totals, read(frame).groups]).transform("size")
+    return frame, totals / drawn.to_numpy()
+
+
+def _in_categories(
+    reference: Reference, survey: Survey, names: dict[str, bool], chunk: Table
+) -> Rows:
+    frame = as_frame(chunk, "sample")
+    rows = read_against(reference, features_of(reference, frame, [*names]), survey)
+    terms = read_terms(named_columns(frame, [*names], "sample").take(rows.positions), "sample")
+    mix = np.zeros(len(terms), np.uint64)
+    for name, column in terms.items():
+        if names[name] or column.dtype.kind not in "fiu":
+            mix = pd.util.hash_array(mix) + pd.util.hash_pandas_object(column, index=False).values
+    groups, keys = number_groups(pd.DataFrame({"categories": mix}))
+    return replace(rows, groups=groups, keys=keys, sizes=np.bincount(groups, minlength=len(keys)))
+
+
+def _clusters(rows: Rows) -> Ints | None:
+    """Number the judged rows' clusters. A row with no unit is a cluster of its own."""
+    names = rows.clusters[rows.judged]
+    if not names.any():
+        return None
+    alone = np.arange(1, len(names) + 1, dtype=names.dtype)
+    return pd.factorize(np.where(names == NO_UNIT, alone, names))[0]
+
+
+def _remarks(fit: Regression) -> list[str]:
+    remarks = {
+        _DISAGREE: fit.disagreement == 1,
+        _DOUBT.format(fit.doubt): fit.doubt > _WORTH_A_NOTE,
+        _DISPERSED.format(fit.dispersion): fit.dispersion > 1,
+    }
+    return [remark for remark, holds in remarks.items() if holds]
