@@ -9,7 +9,9 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
+from ocq.plots.keys import ORDERED, SHARE, label_places, places_of
 from ocq.plots.style import GUIDE, axes_for, colours, plain
+from ocq.rows.dates import as_times
 from ocq.rows.frames import listed
 from ocq.rows.keys import RESULT_COLUMNS
 from ocq.stats import lowess
@@ -17,7 +19,6 @@ from ocq.stats import lowess
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-_SHARE = "Share of positives (%)"
 # In square points. Sixty nights of this size just fit side by side.
 _LARGEST_DOT = 45
 
@@ -34,6 +35,7 @@ def plot_share(
 
     A dot's area shows the number of rows in its group, and the trend gives each group that much
     weight, so a short last week cannot bend it as a full one would.
+    Dates written as 2024-06-01 count as times even as text; convert others with `pd.to_datetime`.
     Groups with a missing key have no place on such an axis; a note on the plot counts them.
 
     Parameters
@@ -65,13 +67,8 @@ def plot_share(
     """
     x, hue = _roles(shares, x, hue)
     ax = axes_for(ax)
-    times = (
-        shares[x].dt.to_timestamp() if isinstance(shares[x].dtype, pd.PeriodDtype) else shares[x]
-    )
-    if pd.api.types.infer_dtype(times) == "date":
-        times = pd.to_datetime(times)
-    ordered = times.dtype.kind in "Mfiu"
-    places, names = (times, None) if ordered else pd.factorize(times, use_na_sentinel=False)
+    places = places_of(shares[x])
+    ordered = as_times(shares[x]).dtype.kind in ORDERED
     table = (100 * shares[["estimate", "conf_low", "conf_high"]]).assign(place=places)
     sizes = shares["n"] if "n" in shares else pd.Series(1, shares.index)
     table["area"] = _LARGEST_DOT * sizes.clip(lower=1) / max(1, sizes.max())
@@ -80,31 +77,36 @@ def plot_share(
         if hue is None
         else list(table.groupby(shares[hue], dropna=False, observed=True))
     )
+    level = shares.attrs.get("conf_level")
+    interval = "confidence interval" if level is None else f"{100 * level:g}% interval"
+    step = table["place"].drop_duplicates().sort_values().diff().median() if ordered else 1
     for at, ((name, part), colour) in enumerate(zip(series, colours(len(series)), strict=True)):
         part = part.dropna(subset="place").sort_values("place")
         label = "estimate" if hue is None else plain(name)
-        if ordered:
-            _draw_over_time(ax, part, colour, label, frac, explain=hue is None)
+        if ordered and hue is None:
+            ends = part["place"], part["conf_low"], part["conf_high"]
+            ax.fill_between(*ends, color=colour, alpha=0.2, linewidth=0, label=interval)
+            ax.plot(part["place"], part["estimate"], "o", color=colour, markersize=2, label=label)
         else:
+            # Bars stand side by side, where bands would blur together.
+            if pd.notna(step):
+                part["place"] += step * (0.5 * ((at + 0.5) / len(series) - 0.5))
             margins = [part["estimate"] - part["conf_low"], part["conf_high"] - part["estimate"]]
-            nudged = part["place"] + 0.5 * ((at + 0.5) / len(series) - 0.5)
-            ax.errorbar(nudged, part["estimate"], margins, fmt=".", color=colour, label=label)
-            ax.scatter(nudged, part["estimate"], part["area"], color=colour, linewidths=0)
+            look = {"color": colour, "ecolor": (*colour, 0.5 if ordered else 1), "label": label}
+            ax.errorbar(part["place"], part["estimate"], margins, fmt=".", elinewidth=1, **look)
+        ax.scatter(part["place"], part["estimate"], part["area"], color=colour, linewidths=0)
+        if ordered and frac is not None and len(part) > 3:
+            trend = "LOWESS trend" if hue is None else None
+            ax.plot(part["place"], _trend(part, frac), color=colour, label=trend)
     if sizes.nunique() > 1:
         note = f"Dot area: {sizes.min():,} to {sizes.max():,} rows"
         ax.set_title(note, loc="left", size=9, color=GUIDE)
-    if names is not None:
-        ax.set_xticks(range(len(names)), [plain(name) for name in names])
-    elif times.dtype.kind == "M":
-        from matplotlib.dates import ConciseDateFormatter
-
-        ax.xaxis.set_major_formatter(
-            ConciseDateFormatter(ax.xaxis.get_major_locator(), tz=times.dt.tz)
-        )
+    label_places(ax, shares[x])
     if unplaced := int(table["place"].isna().sum()):
         ax.set_title(f"Not shown: {unplaced} with no {plain(x)}", loc="right", size=9, color=GUIDE)
-    ax.set(xlabel=plain(x), ylabel=_SHARE)
-    ax.legend(title=None if hue is None else plain(hue), frameon=False)
+    ax.set_ylabel(SHARE)
+    bars = None if ordered else f"bars: {interval}"
+    ax.legend(title=bars if hue is None else f"{plain(hue)} (bars: {interval})", frameon=False)
     return ax
 
 
@@ -126,7 +128,7 @@ def _roles(shares: pd.DataFrame, x: Any, hue: Any) -> tuple[Hashable, Hashable |
     if x is None:
         if not keys:
             raise ValueError("shares has no key column. Call ocq.quantify with by=.")
-        x = next((key for key in keys if shares[key].dtype.kind == "M"), keys[-1])
+        x = next((key for key in keys if as_times(shares[key]).dtype.kind == "M"), keys[-1])
     if hue is None and shares.duplicated([x]).any():
         hue = next(
             (key for key in keys if key != x and shares[key].nunique(dropna=False) > 1), None
@@ -136,18 +138,9 @@ def _roles(shares: pd.DataFrame, x: Any, hue: Any) -> tuple[Hashable, Hashable |
     return x, hue
 
 
-def _draw_over_time(
-    ax: Axes, part: pd.DataFrame, colour: Any, label: str, frac: float | None, *, explain: bool
-) -> None:
+def _trend(part: pd.DataFrame, frac: float) -> np.ndarray:
     place = part["place"]
-    band, trend = ("interval", "LOWESS trend") if explain else (None, None)
-    ax.plot(place, part["estimate"], "o", color=colour, markersize=2, label=label)
-    ax.fill_between(
-        place, part["conf_low"], part["conf_high"], color=colour, alpha=0.2, linewidth=0, label=band
-    )
-    ax.scatter(place, part["estimate"], part["area"], color=colour, linewidths=0)
-    if frac is not None and len(part) > 3:
-        elapsed = (place - place.iloc[0]) / (place.iloc[-1] - place.iloc[0])
-        # No robustness passes: they would treat a real peak as an outlier.
-        smooth = lowess(elapsed, part["estimate"], frac=frac, iterations=0, weights=part["area"])
-        ax.plot(place, np.clip(smooth.fitted, 0, 100), color=colour, label=trend)
+    elapsed = (place - place.iloc[0]) / (place.iloc[-1] - place.iloc[0])
+    # No robustness passes: they would treat a real peak as an outlier.
+    smooth = lowess(elapsed, part["estimate"], frac=frac, iterations=0, weights=part["area"])
+    return np.clip(smooth.fitted, 0, 100)

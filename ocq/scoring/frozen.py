@@ -25,8 +25,7 @@ def frozen_scores(reference: Reference, rows: Rows, teaching: Ints) -> Scores:
     The groups take turns at the folds. So no group is scored by a model that saw any of its rows,
     and those that taught are treated just as the later ones are.
     """
-    fixed, m = fixed_scores(reference, rows), len(reference.scores)
-    count = reference.folds.max() + 1
+    fixed, count = fixed_scores(reference, rows), reference.folds.max() + 1
     known = evenly_spaced(fixed.labelled.argsort(kind="stable"), constants.MOST_LABELLED)
     teaching = evenly_spaced(teaching, constants.MOST_SAMPLE)
     cells = np.vstack([reference.rows.cells[known], rows.cells[teaching]])

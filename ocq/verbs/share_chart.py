@@ -10,7 +10,7 @@ import pandas as pd
 from ocq.blocks import evenly_spaced
 from ocq.checks import check_count, check_number, seed_of
 from ocq.methods.adaptive.method import adaptive_method
-from ocq.methods.season.chart import SCORES, UNFAMILIAR, chart
+from ocq.methods.season.chart import SCORES, SPREAD, UNFAMILIAR, chart
 from ocq.results import counted
 from ocq.rows.chunks import is_stream
 from ocq.rows.dates import as_times
@@ -30,6 +30,7 @@ _SHORTEST_BASELINE = 5  # fewer levels say next to nothing of how levels vary
 # A stream's quota for a level is then the same however many levels follow the baseline.
 _KEPT_PER_LEVEL = KEPT_ROWS // _SHORTEST_BASELINE
 _MOST_TAUGHT = 30_000  # of the baseline's rows. More would not sharpen its share
+_CAUSES = {SPREAD: "spread", UNFAMILIAR: "unfamiliar rows", SCORES: "scores"}
 
 
 def share_chart(
@@ -38,7 +39,7 @@ def share_chart(
     *,
     by: Any,
     baseline: int,
-    false_alarm_every: float = 1000,
+    false_alarm_every: float = 500,
     weights: Any = None,
     drift: bool | float = True,
     columns: Columns = None,
@@ -64,8 +65,8 @@ def share_chart(
     baseline : int
         How many of the first levels were usual, and at least 5. The score is learnt from them.
     false_alarm_every : float
-        While nothing changes, expect at most about one false alarm in this many levels. At 1,000,
-        about one quiet season of 50 nights in 20 has one. A smaller number rings sooner.
+        While nothing changes, expect at most about one false alarm in this many levels. At 500, a
+        quiet stretch of 25 nights has one about 5% of the time. A smaller number rings sooner.
     weights : column name or array, optional
         Sampling weights, as in `quantify`.
     drift : bool or float
@@ -84,8 +85,8 @@ def share_chart(
         negative, a fall. `alarm` is true while that is 1 or more in size, and then `direction` is
         "up" or "down", and `since` is the level at which the change seems to have begun.
         `moved` is true while the rows that look positive differ from the earlier ones, and
-        `moved_in` says how: a column's name, "scores" or "unfamiliar rows". An alarm that such a
-        movement would explain is held back. ``attrs["notes"]`` sums the chart up in sentences.
+        `moved_in` says how: a column's name, "spread", "scores" or "unfamiliar rows". An alarm
+        that such a movement would explain is held back. ``attrs["notes"]`` sums the chart up.
 
     Examples
     --------
@@ -126,7 +127,7 @@ def share_chart(
     sizes, key = rows.sizes.copy(), rows.keys.iloc[:, 0]
     if totals is not None:
         sizes[rows.groups] = totals[rows.positions]
-    causes = dict(enumerate(map(str, fitted.columns))) | {SCORES: "scores", UNFAMILIAR: "unfamiliar rows"}
+    causes = dict(enumerate(map(str, fitted.columns))) | _CAUSES
     table = pd.DataFrame(
         {
             "n": sizes,
@@ -179,7 +180,10 @@ def _in_time(rows: Rows, baseline: int) -> Rows:
         rows,
         groups=order.argsort()[rows.groups],
         keys=rows.keys.take(order).reset_index(drop=True),
-        **{name: getattr(rows, name)[order] for name in ("sizes", "empty_cells", "unjudged", "known")},
+        **{
+            name: getattr(rows, name)[order]
+            for name in ("sizes", "empty_cells", "unjudged", "known")
+        },
     )
 
 

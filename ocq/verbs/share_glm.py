@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy.special import expit, stdtr, stdtrit
+from scipy.special import expit, stdtr
 
 from ocq.checks import check_conf_level, seed_of
 from ocq.methods.adaptive.method import adaptive_method
@@ -18,6 +18,7 @@ from ocq.rows.duplicates import row_hashes
 from ocq.rows.formulas import design_matrix, formula_columns, named_columns, read_like, read_terms
 from ocq.rows.frames import as_frame, fold_text
 from ocq.rows.keys import key_columns, number_groups
+from ocq.rows.reading import unit_numbers
 from ocq.rows.record import NO_UNIT, Rows, Survey
 from ocq.rows.reservoir import keep_rows
 from ocq.rows.schema import leave_out
@@ -36,11 +37,11 @@ _ASSUMPTION = (
 )
 _DISAGREE = (
     "A strict and a lenient threshold give different fits, as they do when look-alikes or drift "
-    "are present. The standard errors allow for that."
+    "are present. The limits and t values allow for the bias that those could cause."
 )
 _DOUBT = (
-    "Drift or overlap leaves the class of {:.0%} of the rows open, and the standard errors allow "
-    "for that. See ocq.diagnose."
+    "Up to {:.0%} of the rows may be drifted positives that no threshold finds, and the limits "
+    "allow for that. See ocq.diagnose."
 )
 _DISPERSED = (
     "Rows with the same covariates are more alike than chance explains, so the variances were "
@@ -56,12 +57,6 @@ class ShareGLM:
     ----------
     formula : str
         The terms, as they were given.
-    coefficients : Series
-        The estimates by term, in log odds.
-    covariance : DataFrame
-        Their covariance, with every allowance that the standard errors have.
-    df : Series
-        The degrees of freedom of each term's t distribution.
     n, n_positives : int
         The number of sample rows that were fitted, and of labelled positives.
     n_clusters : int or None
@@ -81,9 +76,6 @@ class ShareGLM:
     """
 
     formula: str
-    coefficients: pd.Series
-    covariance: pd.DataFrame
-    df: pd.Series
     n: int
     n_positives: int
     n_clusters: int | None
@@ -95,23 +87,41 @@ class ShareGLM:
     seed: int
     assumption: str
     notes: tuple[str, ...]
+    _fit: Regression
     # For each fitted row: the formula's columns, and its cluster, weight and reading.
     _terms: pd.DataFrame
     _rows: pd.DataFrame
+    _categories: list[str]  # the columns that are not used as numbers
+
+    @property
+    def coefficients(self) -> pd.Series:
+        """The estimates by term, in log odds."""
+        return pd.Series(self._fit.coefficients, self._fit.terms)
+
+    @property
+    def covariance(self) -> pd.DataFrame:
+        """The estimates' covariance, with a part for any look-alikes or drift."""
+        return pd.DataFrame(self._fit.covariance, self._fit.terms, self._fit.terms)
 
     def to_frame(self) -> pd.DataFrame:
-        """Return a row for each term, in log odds."""
-        estimate, error = self.coefficients.to_numpy(), np.sqrt(np.diag(self.covariance))
-        df = self.df.to_numpy()
-        margin = error * stdtrit(df, (1 + self.conf_level) / 2)
+        """Return a row for each term, in log odds.
+
+        Look-alikes and drift push an estimate one way, so the limits may lie unevenly about it.
+        `statistic` is the t value left once they are allowed for, on `df` degrees of freedom.
+        """
+        fit, each = self._fit, np.eye(len(self._fit.terms))
+        (low, high), (least, most, error) = fit.limits(each, self.conf_level), fit.span(each)
+        statistic = np.clip(0, least, most) / error
         return pd.DataFrame(
             {
-                "term": self.coefficients.index,
-                "estimate": estimate,
-                "std_error": error,
-                "conf_low": estimate - margin,
-                "conf_high": estimate + margin,
-                "p_value": (2 * stdtr(df, -np.abs(estimate / error))).clip(LEAST_P),
+                "term": fit.terms,
+                "estimate": fit.coefficients,
+                "std_error": np.sqrt(fit.covariance.diagonal()),
+                "conf_low": low,
+                "conf_high": high,
+                "statistic": statistic,
+                "df": fit.freedom,
+                "p_value": (2 * stdtr(fit.freedom, -np.abs(statistic))).clip(LEAST_P),
             }
         )
 
@@ -121,46 +131,39 @@ class ShareGLM:
         The limits are those of the typical share under such conditions, not of one night's.
         """
         columns = named_columns(as_frame(rows, "rows"), [*self._terms], "rows")
-        design, _ = design_matrix(
-            self.formula, self._terms, read_like(self._terms, columns, "rows")
-        )
-        centre = design @ self.coefficients.to_numpy()
-        error = np.sqrt(np.vecdot(design @ self.covariance.to_numpy(), design))
-        # A prediction is as uncertain as the least certain term that it uses.
-        df = np.where(design != 0, self.df.to_numpy(), self.df.max()).min(axis=1)
-        levels, places = np.unique(df, return_inverse=True)
-        margin = error * stdtrit(levels, (1 + self.conf_level) / 2)[places]
-        shares = {"estimate": centre, "conf_low": centre - margin, "conf_high": centre + margin}
-        for name in columns.columns.intersection([*shares]):
-            raise ValueError(f"The result would have two columns named {name!r}. Rename yours.")
-        return columns.assign(**{name: expit(odds) for name, odds in shares.items()})
+        terms = read_like(self._terms, columns, "rows")
+        design, _ = design_matrix(self.formula, self._terms, terms)
+        low, high = self._fit.limits(design, self.conf_level)
+        odds = {"estimate": design @ self._fit.coefficients, "conf_low": low, "conf_high": high}
+        return pd.concat([columns, expit(pd.DataFrame(odds, columns.index))], axis=1)
 
     def __repr__(self) -> str:
-        table = self.to_frame()
-        shown = pd.DataFrame(
-            {
-                "Estimate": table["estimate"].map("{:#.3g}".format),
-                "Std. Error": table["std_error"].map("{:#.3g}".format),
-                "df": self.df.map("{:.0f}".format).to_numpy(),
-                "t value": (table["estimate"] / table["std_error"]).map("{:.2f}".format),
-                "Pr(>|t|)": [f"{'<' * (p <= LEAST_P)}{p:.2g}" for p in table["p_value"]],
-                "": [
-                    next((stars for bar, stars in _STARS.items() if p < bar), "").ljust(3)
-                    for p in table["p_value"]
-                ],
-            }
-        ).set_axis(table["term"].tolist())
+        table, tail = self.to_frame().set_index("term"), 50 * (1 - self.conf_level)
+        figures = {
+            "Estimate": "estimate",
+            "Std. Error": "std_error",
+            f"{tail:.3g} %": "conf_low",
+            f"{100 - tail:.4g} %": "conf_high",
+        }
+        shown = {name: table[column].map("{:#.3g}".format) for name, column in figures.items()}
+        shown["t value"] = table["statistic"].map("{:.2f}".format)
+        shown["Pr(>|t|)"] = table["p_value"].map(lambda p: f"{'<' * (p <= LEAST_P)}{p:.2g}")
+        shown[""] = table["p_value"].map(_stars)
         clusters = "" if self.n_clusters is None else f", {counted(self.n_clusters, 'cluster')}"
         lines = [
             f"formula:  share ~ {self.formula}",
             sizes_line(self.n, self.n_positives) + clusters,
             "",
             "Coefficients, in log odds:",
-            *map(str.rstrip, shown.to_string().splitlines()),
+            *map(str.rstrip, pd.DataFrame(shown).to_string(index_names=False).splitlines()),
             "---",
             "Signif. codes:  0 '***' 0.001 '**' 0.01 '*' 0.05 '.' 0.1 ' ' 1",
         ]
         return report("Logistic regression of a share", lines, (self.assumption, *self.notes))
+
+
+def _stars(p_value: float) -> str:
+    return next((stars for bar, stars in _STARS.items() if p_value < bar), "").ljust(3)
 
 
 def share_glm(
@@ -179,7 +182,7 @@ def share_glm(
     """Fit a logistic regression of the unseen class on covariates.
 
     It is R's ``glm(class ~ ..., family = binomial)`` for rows whose class nobody knows. The
-    standard errors allow for clusters, for the labelled positives' own error, and for look-alikes
+    intervals allow for clusters, for the labelled positives' own error, and for look-alikes
     or drift that go with a covariate. They speak of the population, not of the rows at hand.
 
     Parameters
@@ -203,7 +206,7 @@ def share_glm(
         The level of the intervals.
     drift : bool or float
         As in `quantify`. With a number, every row that its upper limit then leaves in doubt may be
-        a positive, at any values of the covariates, and the standard errors grow to match.
+        a positive, at any values of the covariates, and the intervals grow to match.
     columns, scorer : optional
         Passed to `fit`, when `reference` is a table.
     rng : int or Generator
@@ -265,9 +268,6 @@ def share_glm(
     named = cluster if cluster is not None else fitted.unit_column
     return ShareGLM(
         formula=formula,
-        coefficients=pd.Series(fit.coefficients, labels),
-        covariance=pd.DataFrame(fit.covariance, labels, labels),
-        df=pd.Series(fit.freedom, labels),
         n=len(design),
         n_positives=len(found.scores.labelled),
         n_clusters=None if clusters is None else int(clusters.max()) + 1,
@@ -279,7 +279,9 @@ def share_glm(
         seed=seed,
         assumption=_ASSUMPTION.format("rows" if clusters is None else "clusters"),
         notes=(*notes, *_remarks(fit), *remarks_on(found)),
+        _fit=fit,
         _terms=terms,
+        _categories=_categories(terms, names),
         _rows=pd.DataFrame(
             {
                 "cluster": 0 if clusters is None else clusters,
@@ -295,9 +297,9 @@ def _refuse_features(reference: Reference, names: list[str]) -> None:
     kept = [label for label in reference.columns if fold_text(label) not in folded]
     for label in (label for label in reference.columns if label not in kept):
         raise ValueError(
-            f"Column {label!r} is both a feature and a term of formula, so the score would confound "
-            f"its effect. If it affects the measurements, use ocq.fit(positives, given={label!r}). "
-            f"Otherwise: {leave_out(kept, reference.schema.source_labels)}"
+            f"Column {label!r} is both a feature and a term of formula, which confounds the score. "
+            f"{leave_out(kept, reference.schema.source_labels)} If it affects the measurements, "
+            f"use ocq.fit(positives, given={label!r}) instead."
         )
 
 
@@ -319,11 +321,14 @@ def _in_categories(
     rows = read_against(reference, features_of(reference, frame, [*names]), survey)
     terms = read_terms(named_columns(frame, [*names], "sample").take(rows.positions), "sample")
     mix = np.zeros(len(terms), np.uint64)
-    for name, column in terms.items():
-        if names[name] or column.dtype.kind not in "fiu":
-            mix = pd.util.hash_array(mix) + pd.util.hash_pandas_object(column, index=False).values
+    for name in _categories(terms, names):
+        mix = pd.util.hash_array(mix) + unit_numbers(terms[name])
     groups, keys = number_groups(pd.DataFrame({"categories": mix}))
     return replace(rows, groups=groups, keys=keys, sizes=np.bincount(groups, minlength=len(keys)))
+
+
+def _categories(terms: pd.DataFrame, names: dict[str, bool]) -> list[str]:
+    return [name for name in names if names[name] or terms[name].dtype.kind not in "fiu"]
 
 
 def _clusters(rows: Rows) -> Ints | None:
@@ -338,7 +343,7 @@ def _clusters(rows: Rows) -> Ints | None:
 def _remarks(fit: Regression) -> list[str]:
     remarks = {
         _DISAGREE: fit.disagreement == 1,
-        _DOUBT.format(fit.doubt): fit.doubt > _WORTH_A_NOTE,
+        _DOUBT.format(fit.lost): fit.lost > _WORTH_A_NOTE,
         _DISPERSED.format(fit.dispersion): fit.dispersion > 1,
     }
     return [remark for remark, holds in remarks.items() if holds]

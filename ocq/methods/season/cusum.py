@@ -50,7 +50,7 @@ def cusum(proportions: Floats, sizes: Floats, baseline: int, limit: float) -> Cu
     seen, hits = np.zeros((2, *log_weights.shape))
     carried = np.zeros((2, proportions.shape[1]))
     for at, (x, n) in enumerate(zip(proportions, sizes, strict=True)):
-        # The numbers of independent rows that the level is worth: as it is, and beside its forecast.
+        # The independent rows that the level is worth: as it is, and beside its forecast.
         worth = n / (1 + (np.maximum(n, 1) - 1) * rho)
         apart = worth * seen / (worth + seen + 1e-300) + 1e-12
         mean, weights = (hits + 0.01) / (seen + 0.02), softmax(log_weights, axis=0)

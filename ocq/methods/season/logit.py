@@ -40,11 +40,11 @@ class Logit:
         return (self.basis.T * variances) @ self.basis
 
 
-def fit_logit(design: Floats, terms: list[str], outcome: Floats, weights: Floats) -> Logit:
+def fit_logit(
+    basis: Floats, to_terms: Floats, terms: list[str], outcome: Floats, weights: Floats
+) -> Logit:
     """Solve the likelihood equations of a logistic regression, by Newton's method."""
-    to_terms = _orthogonalising(design, terms)
-    basis, place = np.asfortranarray(design @ to_terms), np.zeros(len(terms))
-    fitted = np.full(len(design), 0.5)
+    place, fitted = np.zeros(len(terms)), np.full(len(basis), 0.5)
     for _ in range(_MOST_STEPS):
         values, axes = np.linalg.eigh((basis.T * (weights * fitted * (1 - fitted))) @ basis)
         if values[0] < 1e-12 * weights.mean():
@@ -54,7 +54,9 @@ def fit_logit(design: Floats, terms: list[str], outcome: Floats, weights: Floats
         place += step
         fitted = expit(basis @ place)
         if np.abs(basis @ step).max() < _SETTLED:
-            return Logit(terms, to_terms @ place, fitted, weights, basis @ root, to_terms @ root)
+            return Logit(
+                terms, to_terms @ place, fitted, weights, (root.T @ basis.T).T, to_terms @ root
+            )
     raise ValueError(
         f"The share cannot be told from 0 or from 1 for some values of "
         f"{_resting_on(axes[:, 0], to_terms, terms)}, so the log odds are infinite (separation). "
@@ -63,18 +65,19 @@ def fit_logit(design: Floats, terms: list[str], outcome: Floats, weights: Floats
     )
 
 
-def _orthogonalising(design: Floats, terms: list[str]) -> Floats:
-    """Return the matrix that makes the design's columns orthonormal."""
+def orthonormal(design: Floats, terms: list[str]) -> tuple[Floats, Floats]:
+    """Return the design with orthonormal columns, and the matrix that makes them so."""
     if len(design) <= len(terms):
         raise ValueError(f"sample has too few rows for {len(terms)} coefficients. Use fewer terms.")
-    triangle = np.linalg.qr(design, mode="r")
+    triangle = np.asarray(np.linalg.qr(design, mode="r"))
     aliased = np.abs(triangle.diagonal()) <= _ALIASED * np.linalg.norm(triangle, axis=0)
     if aliased.any():
         raise ValueError(
             f"Term {terms[aliased.argmax()]!r} is constant, or follows from the terms before it "
             "(collinearity), so its effect cannot be told from theirs. Leave it out of formula."
         )
-    return np.linalg.inv(triangle)
+    to_terms = np.linalg.inv(triangle)
+    return (to_terms.T @ design.T).T, to_terms
 
 
 def _resting_on(direction: Floats, to_terms: Floats, terms: list[str]) -> str:
@@ -91,7 +94,9 @@ def cluster_covariance(fit: Logit, outcome: Floats, clusters: Ints) -> tuple[Flo
     """
     residuals = fit.weights * (outcome - fit.fitted)
     information = fit.weights * fit.fitted * (1 - fit.fitted)
-    sums = np.column_stack([np.bincount(clusters, residuals * axis) for axis in fit.basis.T])
+    sums: Floats = np.column_stack(
+        [np.bincount(clusters, residuals * axis) for axis in fit.basis.T]
+    )
     leverages = np.bincount(clusters, information * np.vecdot(fit.basis, fit.basis))
     heavy = np.flatnonzero((leverages > _SLIGHT_LEVERAGE)[clusters])
     heavy = heavy[clusters[heavy].argsort(kind="stable")]

@@ -1,57 +1,57 @@
-"""A logistic regression of the unseen class, from two readings of each row.
-
-A row's reading is 1 if it passes a cut, over the rate at which positives do, so its mean is the
-share. Look-alikes lift the lenient reading and drift lowers the strict one. Where the two agree, the
-lenient one is fitted, being the less noisy. Otherwise a blend is, and the gap joins its error.
-"""
+"""A logistic regression of the unseen class, with limits that allow for chance and for bias."""
 
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import chdtrc, ndtri
+from scipy.special import chdtrc, logit, stdtrit
 
-from ocq.methods.counts import cuts_at
-from ocq.methods.season.logit import Logit, cluster_covariance, fit_logit
+from ocq.methods.season.logit import Logit, cluster_covariance, fit_logit, orthonormal
+from ocq.methods.season.readings import Reading, labelled_covariance, read
 from ocq.methods.shares import Counted
-from ocq.scoring.covariates.smoother import spread_out
-from ocq.scoring.scores import Scores
 from ocq.types import Floats, Ints
 
-# Cuts, by the share of the labelled positives that they lose. Few drifted positives fail the first,
-# and few negatives pass the last. Either fault shows soonest between the first and the second.
-_LENIENT, _MIDDLE, _STRICT = 0.02, 0.1, 0.3
-# The readings disagree not at all at the first of these p-values, and wholly at the second.
-_DISAGREEING = (0.3, 0.01)
-# Half the gap as a standard error lets the truth lie a whole gap to either side of the blend.
-_GAP_AS_ERROR = 0.5
-_CHANCE = 2.5  # standard errors of the strict reading: about what the default's limits leave to it
+# Log odds have no end, so a bias leaves a share this part of its distance from 0 or 1.
+_NEAREST = 0.02
 _OVERDISPERSED = 0.01  # the p-value from which rows with the same covariates are taken to be alike
 _FEWEST_EXPECTED = 5  # rows of each class in a cell, for Pearson's statistic
 
 
 @dataclass(frozen=True, eq=False)
 class Regression:
+    """Coefficients, and what may have moved them. A contrast is a row of weights on them."""
+
+    terms: list[str]
     coefficients: Floats
-    covariance: Floats
+    chance: Floats  # their covariance, but for bias
     freedom: Floats  # by term
-    outcome: Floats  # by judged row
+    biases: Floats  # a row for each. Any part of each may be needed to reach the truth
+    anywhere: Floats  # a quadratic form: the square of a further bias of either sign
+    outcome: Floats  # by row
     disagreement: float  # of the readings, from 0 to 1
-    doubt: float  # the share of the rows whose class the default's limits leave open besides
+    lost: float  # the share of the rows that fail both readings, and may yet be positives
     dispersion: float
 
+    @property
+    def covariance(self) -> Floats:
+        """Half of each bias joins the standard error, so that two of those span it."""
+        return self.chance + (self.biases.T @ self.biases + self.anywhere) / 4
 
-@dataclass(frozen=True, eq=False)
-class _Reading:
-    """A number for each labelled positive, and for each judged row of the sample."""
-
-    labelled: Floats
-    sample: Floats
-
-    def towards(self, other: "_Reading", part: float) -> "_Reading":
-        return _Reading(
-            self.labelled + part * (other.labelled - self.labelled),
-            self.sample + part * (other.sample - self.sample),
+    def span(self, contrasts: Floats) -> tuple[Floats, Floats, Floats]:
+        """Return the least and the most that bias leaves open, and the standard error of chance."""
+        centre, biases = contrasts @ self.coefficients, contrasts @ self.biases.T
+        either, error = (
+            np.sqrt(np.vecdot(contrasts @ form, contrasts).clip(min=0))
+            for form in (self.anywhere, self.chance)
         )
+        down, up = biases.clip(max=0).sum(axis=1), biases.clip(min=0).sum(axis=1)
+        return centre + down - either, centre + up + either, error
+
+    def limits(self, contrasts: Floats, conf_level: float) -> tuple[Floats, Floats]:
+        """A contrast has the degrees of freedom of the least certain term that it uses."""
+        least, most, error = self.span(contrasts)
+        quantiles = stdtrit(self.freedom, (1 + conf_level) / 2)
+        margin = error * np.where(contrasts != 0, quantiles, 0).max(axis=1)
+        return least - margin, most + margin
 
 
 def regress(
@@ -63,128 +63,62 @@ def regress(
     cells: Ints,
 ) -> Regression:
     """Fit the judged rows. `clusters` and `cells`, rows with equal covariates, count from 0."""
-    scores, judged = counted.scores, counted.rows.judged
-    lenient = _reading(scores.smooth or scores, judged, _LENIENT)
-    middle, strict = (_reading(scores, judged, cut) for cut in (_MIDDLE, _STRICT))
-    effect = float(np.mean(scores.sample_effect))
+    basis, to_terms = orthonormal(design, terms)
+    readings = read(counted, basis, weights)
+    best = readings.best
+    fit = fit_logit(basis, to_terms, terms, best.sample, weights)
 
-    # Chance is measured about an even share, which needs no fit and cannot be separated.
-    share = np.average(lenient.sample, weights=weights)
-    disagreement = _disagreement(counted, design, weights, share, effect, lenient, middle, strict)
-    leaning, hidden, lost = _by_default(counted, lenient, strict)
-    blend = lenient.towards(strict, disagreement * leaning)
-    fit = fit_logit(design, terms, blend.sample, weights)
-
-    each_row = np.arange(len(design))
-    own, freedom = cluster_covariance(fit, blend.sample, each_row if clusters is None else clusters)
-    dispersion = 1.0
+    each_row, dispersion = np.arange(len(design)), 1.0
+    own, freedom = cluster_covariance(fit, best.sample, each_row if clusters is None else clusters)
     if clusters is None:
-        dispersion, spare = _dispersion(fit, blend, cells, effect)
+        effect = float(np.mean(counted.scores.sample_effect))
+        dispersion, spare = _dispersion(fit, best, cells, effect)
         own, freedom = own * effect * dispersion, np.minimum(freedom, spare)
-    labelled = blend.labelled.var() * _shared(counted, fit.basis, weights * fit.fitted)
+    labelled = best.labelled.var() * labelled_covariance(counted, fit.basis, weights * fit.fitted)
 
-    gap = disagreement * _GAP_AS_ERROR * fit.shift(lenient.sample - strict.sample)
-    doubts = counted.rows.doubts[judged]
-    biases = np.array(
-        [
-            gap,
-            fit.shift((doubts < 0) * blend.sample),
-            fit.shift((doubts > 0) * (blend.sample == 0)),
-            fit.shift(hidden * (1 - fit.fitted) / np.average(1 - fit.fitted, weights=weights)),
-        ]
-    )
-    # Lost positives may be any of the failing rows. Cauchy and Schwarz bound what they could do.
-    failing = weights * (1 - fit.fitted)
-    anywhere = (lost * weights.sum()) ** 2 * fit.spread(failing / failing.sum())
+    # Hidden negatives go with the other negatives. Lost positives may be any of the failing rows,
+    # and the Cauchy-Schwarz inequality bounds what their being uneven could do.
+    failing = (1 - fit.fitted) / (weights @ (1 - fit.fitted))
+    even = weights.sum() * failing
+    changes = [*readings.changes, -readings.hidden * even, readings.lost * even]
+    uneven = fit.spread(weights * failing) - np.outer(fit.shift(failing), fit.shift(failing))
 
-    own, total = (
+    own, chance, anywhere = (
         fit.to_terms @ part @ fit.to_terms.T
-        for part in (own, own + labelled + biases.T @ biases + anywhere)
+        for part in (own, own + labelled, (readings.lost * weights.sum()) ** 2 * uneven)
     )
     # Satterthwaite's rule: only the clusters' part of the variance is itself uncertain.
-    freedom = freedom * (total.diagonal() / own.diagonal().clip(min=1e-100)) ** 2
+    freedom = freedom * (chance.diagonal() / own.diagonal().clip(min=1e-100)) ** 2
     return Regression(
-        fit.coefficients,
-        total,
-        freedom.clip(max=len(design) - len(terms)),
-        blend.sample,
-        disagreement,
-        hidden + lost,
-        dispersion,
+        terms=terms,
+        coefficients=fit.coefficients,
+        chance=chance,
+        freedom=freedom.clip(max=len(design) - len(terms)),
+        biases=np.array([_bias(fit, change) for change in changes]),
+        anywhere=anywhere,
+        outcome=best.sample,
+        disagreement=readings.disagreement,
+        lost=readings.lost,
+        dispersion=dispersion,
     )
 
 
-def _reading(scores: Scores, judged: np.ndarray, lose: float) -> _Reading:
-    [cut] = cuts_at(scores.labelled, [lose])
-    # A new positive may fall below all the labelled ones.
-    kept = np.append(scores.labelled >= cut, False)
-    return _Reading(kept / kept.mean(), (scores.sample[judged] >= cut) / kept.mean())
+def _bias(fit: Logit, change: Floats) -> Floats:
+    """Return how changed outcomes move the coefficients. Unlike a refit, it cannot fail."""
+    if not change.any():
+        return np.zeros(len(fit.terms))
+    share = fit.fitted.clip(1e-9, 1 - 1e-9)
+    slope = share * (1 - share)
+    moved = share + slope * (fit.basis @ fit.shift(change))
+    moved = moved.clip(_NEAREST * share, 1 - _NEAREST * (1 - share))
+    return fit.to_terms @ fit.shift(slope * (logit(moved) - logit(share)))
 
 
-def _shared(counted: Counted, basis: Floats, positives: Floats) -> Floats:
-    """Return the covariance that the labelled rows' error causes, if a reading's variance is 1.
-
-    With `given`, rows under other conditions lean on other labelled rows, and err apart.
-    """
-    rows, conditions = counted.rows, counted.reference.conditions
-    effect = counted.scores.labelled_effect
-    if conditions is None:
-        return effect * np.outer(total := positives @ basis, total) / len(counted.scores.labelled)
-    trend, design = conditions.features.covariances[-1], conditions.basis.design
-    sums = spread_out(design(rows.covariates[rows.judged]), 0, 1, len(trend)).T @ (
-        basis * positives[:, None]
-    )
-    return effect * sums.T @ trend @ sums
-
-
-def _disagreement(
-    counted: Counted,
-    design: Floats,
-    weights: Floats,
-    share: float,
-    effect: float,
-    lenient: _Reading,
-    *others: _Reading,
-) -> float:
-    basis = np.linalg.qr(design)[0]
-    share = max(share, 1 / len(design))
-    chance = effect * (basis.T * (weights**2 * share)) @ basis
-    chance += _shared(counted, basis, weights * share)
-    p_values = []
-    for other in others:
-        gap = (weights * (lenient.sample - other.sample)) @ basis
-        variance = (lenient.labelled - other.labelled).var() + 1 / len(lenient.labelled)
-        p_values.append(chdtrc(len(gap), gap @ np.linalg.solve(chance, gap) / variance))
-    return float(np.interp(-ndtri(min(p_values)), -ndtri(_DISAGREEING), (0, 1)))
-
-
-def _by_default(counted: Counted, lenient: _Reading, strict: _Reading) -> tuple[float, ...]:
-    """Return how far the default's estimate lies from the lenient reading towards the strict one.
-
-    Then come the shares by which its limits reach below and above both, beyond chance.
-    """
-    rows, shares, scores = counted.rows, counted.shares, counted.scores
-    weights, doubts = rows.weights[rows.judged], rows.doubts[rows.judged]
-    high, low = (np.average(one.sample, weights=weights) for one in (lenient, strict))
-    leaning = np.clip((high - shares.estimate.item()) / (high - low + 1e-12), 0, 1)
-
-    # The limits, without their allowances for unjudged and doubtful rows.
-    least, most = (limit.item() for limit in shares.limits(0.025))
-    unjudged = np.average(~rows.judged, weights=rows.weights)
-    least = least / (1 - unjudged) + np.average(doubts < 0, weights=weights)
-    most = (most - unjudged) / (1 - unjudged) - np.average(doubts > 0, weights=weights)
-    size = weights.sum() ** 2 / (weights @ weights) / np.mean(scores.sample_effect)
-    variance = (high + 1 / size) / size + high**2 * scores.labelled_effect / len(scores.labelled)
-    chance = _CHANCE * np.sqrt(variance * strict.labelled.var())
-    hidden, lost = min(low, high) - chance - least, most - max(low, high) - chance
-    return float(leaning), max(0.0, hidden), max(0.0, lost)
-
-
-def _dispersion(fit: Logit, blend: _Reading, cells: Ints, effect: float) -> tuple[float, float]:
+def _dispersion(fit: Logit, best: Reading, cells: Ints, effect: float) -> tuple[float, float]:
     """Return Pearson's dispersion and its degrees of freedom, if cells clearly differ too much."""
-    variances = effect * fit.fitted * (1 - fit.fitted + blend.labelled.var())
+    variances = effect * fit.fitted * (1 - fit.fitted + best.labelled.var())
     full = np.bincount(cells, fit.fitted * (1 - fit.fitted)) >= _FEWEST_EXPECTED
-    residuals = np.bincount(cells, fit.weights * (blend.sample - fit.fitted))[full]
+    residuals = np.bincount(cells, fit.weights * (best.sample - fit.fitted))[full]
     pearson = (residuals**2 / np.bincount(cells, fit.weights**2 * variances)[full]).sum()
     spare = int(full.sum()) - len(fit.terms)
     if spare > 0 and chdtrc(spare, pearson) < _OVERDISPERSED:
