@@ -46,5 +46,5 @@ def label_places(ax: Axes, key: pd.Series) -> None:
         ticks = range(0, len(names), 1 + (len(names) - 1) // _MOST_TICKS)
         crowded = len(ticks) * (1 + max(map(len, names))) > _LETTERS_ACROSS
         ax.set_xticks(ticks, [names[at] for at in ticks], rotation=90 * crowded)
-        if identifier_in_text(pd.Series(names).value_counts()) == TIMESTAMP:
+        if identifier_in_text(pd.Series(names).value_counts(), alone=False) == TIMESTAMP:
             ax.set_xlabel(plain(key.name) + _TEXT_DATES, size=9)

@@ -10,6 +10,7 @@ from ocq.rows.record import Rows
 from ocq.scoring.folds import by_own_fold
 from ocq.scoring.learnt import constants
 from ocq.scoring.learnt.kernels import distance_terms, lifted
+from ocq.scoring.learnt.learners import kernel_features
 from ocq.scoring.learnt.space import learn_space
 from ocq.scoring.learnt.training import learn_contrast
 from ocq.scoring.reference import Reference, completed, fixed_scores
@@ -31,10 +32,13 @@ def frozen_scores(reference: Reference, rows: Rows, teaching: Ints) -> Scores:
     cells = np.vstack([reference.rows.cells[known], rows.cells[teaching]])
     space, tamed = learn_space(expand(reference.schema, cells))
     folds = np.append(reference.folds[known], rows.groups[teaching] % count)
-    contrast, _ = learn_contrast(
+    points = space.points(tamed)
+    landmarks, basis, features = kernel_features(points, points[:, -1].argsort(kind="stable"))
+    contrast, *_ = learn_contrast(
         _gentle(np.append(fixed.labelled[known], fixed.sample[teaching]), fixed.labelled),
         tamed,
-        space.points(tamed),
+        points,
+        features,
         len(known),
         folds != np.arange(count)[:, None],
         np.arange(len(folds)),
@@ -45,7 +49,9 @@ def frozen_scores(reference: Reference, rows: Rows, teaching: Ints) -> Scores:
 
         def score_block(fold: int, block: Ints) -> Floats:
             tamed = space.taming(expand(reference.schema, table.cells[block]))
-            return contrast.score(scorer[block], tamed, space.points(tamed), fold)
+            points = space.points(tamed)
+            features = np.exp(points @ landmarks) @ basis
+            return contrast.score(scorer[block], tamed, points, features, fold)
 
         return by_own_fold(score_block, np.arange(len(table)), folds, len(tamed), len(cells))
 
@@ -77,7 +83,7 @@ def strangeness(matrix: Floats, groups: Ints, baseline: Ints) -> Floats:
 
 def completed_by_group(reference: Reference, rows: Rows, baseline: Ints) -> Rows:
     """Fill each group's empty cells from the labelled rows, the `baseline` rows and its own."""
-    holed = rows.total(rows.gaps) + len(reference.schema.blanks) > 0
+    holed = rows.total(rows.gaps) + len(reference.schema.patchy) > 0
     if not holed.any():
         return rows
     cells, context = rows.cells.copy(), evenly_spaced(baseline, constants.MOST_SAMPLE)

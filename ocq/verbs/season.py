@@ -4,6 +4,7 @@ from collections.abc import Hashable
 
 import pandas as pd
 
+from ocq.methods.adaptive.method import check_drift
 from ocq.methods.shares import Counted
 from ocq.rows.frames import fold_text
 from ocq.rows.record import Survey
@@ -18,6 +19,11 @@ def features_of(reference: Reference, frame: pd.DataFrame, others: list[Hashable
         return frame
     folded = set(map(fold_text, others))
     return frame.loc[:, [fold_text(label) not in folded for label in frame.columns]]
+
+
+def stated(drift: bool | float) -> float:
+    """Return the size of a drift that was given as a number, and otherwise 0."""
+    return 0.0 if isinstance(checked := check_drift(drift), bool) else checked
 
 
 def remarks_on(counted: Counted) -> list[str]:

@@ -10,27 +10,34 @@ import pandas as pd
 from ocq.blocks import evenly_spaced
 from ocq.checks import check_count, check_number, seed_of
 from ocq.methods.adaptive.method import adaptive_method
-from ocq.methods.season.chart import SCORES, SPREAD, UNFAMILIAR, chart
+from ocq.methods.season.chart import SCORES, SPREAD, UNFAMILIAR, WITHIN_DRIFT, chart
+from ocq.methods.shares import Counted
 from ocq.results import counted
 from ocq.rows.chunks import is_stream
 from ocq.rows.dates import as_times
 from ocq.rows.frames import as_frame
 from ocq.rows.keys import key_columns, key_specs
 from ocq.rows.record import Rows, Survey
-from ocq.rows.reservoir import KEPT_ROWS, keep_rows
+from ocq.rows.reservoir import keep_rows
 from ocq.rows.weights import averaging_one
 from ocq.scoring.frozen import completed_by_group
 from ocq.scoring.reference import Reference, read_against
+from ocq.scoring.suspects import with_suspects_settled
 from ocq.types import Scorer, Seed, Table
 from ocq.verbs.arguments import Columns, as_reference, keyed
 from ocq.verbs.counting import count_classes
-from ocq.verbs.season import features_of, refuse_arrays, remarks_on
+from ocq.verbs.season import features_of, refuse_arrays, remarks_on, stated
 
 _SHORTEST_BASELINE = 5  # fewer levels say next to nothing of how levels vary
-# A stream's quota for a level is then the same however many levels follow the baseline.
-_KEPT_PER_LEVEL = KEPT_ROWS // _SHORTEST_BASELINE
+_KEPT_PER_LEVEL = 2_000  # of a stream, however many levels follow. They give a share to a point
 _MOST_TAUGHT = 30_000  # of the baseline's rows. More would not sharpen its share
-_CAUSES = {SPREAD: "spread", UNFAMILIAR: "unfamiliar rows", SCORES: "scores"}
+_VAGUE = 0.2  # the width of the baseline's interval from which to say so
+_CAUSES = {
+    SPREAD: "spread",
+    UNFAMILIAR: "unfamiliar rows",
+    SCORES: "scores",
+    WITHIN_DRIFT: "stated drift",
+}
 
 
 def share_chart(
@@ -57,7 +64,7 @@ def share_chart(
     reference : Reference or table
         The result of `fit`, or the positives themselves.
     sample : table, iterator of tables, or Dask DataFrame
-        The mixed rows of all the levels, in any order. Of a stream, up to 10,000 rows of each
+        The mixed rows of all the levels, in any order. Of a stream, up to 2,000 rows of each
         level are drawn at random.
     by : column name, pd.Grouper or array
         One key that puts the rows in order: dates, numbers or ordered categories. Text will do if
@@ -85,8 +92,9 @@ def share_chart(
         negative, a fall. `alarm` is true while that is 1 or more in size, and then `direction` is
         "up" or "down", and `since` is the level at which the change seems to have begun.
         `moved` is true while the rows that look positive differ from the earlier ones, and
-        `moved_in` says how: a column's name, "spread", "scores" or "unfamiliar rows". An alarm
-        that such a movement would explain is held back. ``attrs["notes"]`` sums the chart up.
+        `moved_in` says how: a column's name, "spread", "scores", "unfamiliar rows" or "stated
+        drift". An alarm that such a movement would explain is held back. ``attrs["notes"]`` sums
+        the chart up.
 
     Examples
     --------
@@ -110,9 +118,9 @@ def share_chart(
     if is_stream(sample):
         refuse_arrays(survey)
         read = partial(read_against, fitted, survey=survey)
-        sample, totals, _ = keep_rows(sample, read, survey.by, _KEPT_PER_LEVEL, seed)
+        sample, totals, _ = keep_rows(sample, read, survey.by, _KEPT_PER_LEVEL, seed, total=0)
     rows = _in_time(read_against(fitted, sample, survey), baseline)
-    rows = averaging_one(rows)
+    rows = with_suspects_settled(fitted, averaging_one(rows))
 
     taught = np.flatnonzero(rows.groups < baseline)
     taught = taught[np.lexsort([rows.hashes[taught], rows.groups[taught]])]
@@ -122,7 +130,15 @@ def share_chart(
     early = as_frame(sample, "sample").take(rows.positions[taught])
     early = features_of(fitted, early, key_columns(survey.columns))
     [found] = count_classes(method, [fitted], early, Survey(weights=rows.weights[taught]))
-    result = chart(fitted, completed_by_group(fitted, rows, taught), taught, found, baseline, every)
+    result = chart(
+        fitted,
+        completed_by_group(fitted, rows, taught),
+        taught,
+        found,
+        baseline,
+        every,
+        stated(drift),
+    )
 
     sizes, key = rows.sizes.copy(), rows.keys.iloc[:, 0]
     if totals is not None:
@@ -142,7 +158,7 @@ def share_chart(
             "moved_in": np.where(result.moved, [causes[at] for at in result.moved_in], ""),
         }
     )
-    notes = [*_findings(key, table), *found.shares.notes, *remarks_on(found)]
+    notes = [*_findings(key, table), _about_baseline(found), *remarks_on(found)]
     if rows.unjudged.any():
         notes.append(
             f"Left out: {counted(rows.unjudged.sum(), 'row')} whose given= columns are empty, or "
@@ -185,6 +201,17 @@ def _in_time(rows: Rows, baseline: int) -> Rows:
             for name in ("sizes", "empty_cells", "unjudged", "known")
         },
     )
+
+
+def _about_baseline(found: Counted) -> str:
+    share, (low, high) = found.shares.estimate.item(), found.shares.limits(0.025)
+    note = f"The baseline's share is {share:.2f} (95% interval {low[0]:.2f} to {high[0]:.2f})."
+    if high[0] - low[0] > _VAGUE:
+        note += (
+            " Drift or overlap makes it vague, so all the estimates may be off together, and "
+            "positives that have drifted far go unwatched. See ocq.diagnose."
+        )
+    return note
 
 
 def _findings(key: pd.Series, table: pd.DataFrame) -> list[str]:

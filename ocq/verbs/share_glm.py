@@ -9,7 +9,7 @@ import pandas as pd
 from scipy.special import expit, stdtr
 
 from ocq.checks import check_conf_level, seed_of
-from ocq.methods.adaptive.method import adaptive_method
+from ocq.methods.adaptive.method import adaptive_method, check_drift
 from ocq.methods.season.regression import Regression, regress
 from ocq.methods.significance import LEAST_P
 from ocq.results import counted, report, sizes_line
@@ -21,20 +21,15 @@ from ocq.rows.keys import key_columns, number_groups
 from ocq.rows.reading import unit_numbers
 from ocq.rows.record import NO_UNIT, Rows, Survey
 from ocq.rows.reservoir import keep_rows
-from ocq.rows.schema import leave_out
 from ocq.scoring.reference import Reference, read_against
 from ocq.types import Floats, Ints, Scorer, Seed, Table
 from ocq.verbs.arguments import Columns, as_reference
 from ocq.verbs.counting import count_classes
-from ocq.verbs.season import features_of, refuse_arrays, remarks_on
+from ocq.verbs.season import features_of, refuse_arrays, remarks_on, stated
 
 _KEPT_PER_CATEGORY = 5_000  # rows of a stream, however many categories share the draw
 _STARS = {0.001: "***", 0.01: "**", 0.05: "*", 0.1: "."}
 _WORTH_A_NOTE = 0.02  # the share of the rows in doubt
-_ASSUMPTION = (
-    "The intervals assume that the {} are independent, and that negatives thin out among the "
-    "highest scores."
-)
 _DISAGREE = (
     "A strict and a lenient threshold give different fits, as they do when look-alikes or drift "
     "are present. The limits and t values allow for the bias that those could cause."
@@ -263,8 +258,11 @@ def share_glm(
     design, labels = design_matrix(formula, terms, terms)
     row_weights = own if stands_for is None else own * stands_for[positions]
     clusters = _clusters(rows)
-    groups = pd.factorize(row_hashes(design))[0] if clusters is None else clusters
-    fit = regress(found, design, labels, row_weights / row_weights.mean(), clusters, groups)
+    cells = pd.factorize(row_hashes(design))[0] if clusters is None else clusters
+    fit = regress(
+        found, design, labels, row_weights / row_weights.mean(), clusters, cells, stated(drift) > 0
+    )
+    independent = "rows" if clusters is None else "clusters"
     named = cluster if cluster is not None else fitted.unit_column
     return ShareGLM(
         formula=formula,
@@ -274,10 +272,10 @@ def share_glm(
         cluster=named if clusters is not None and key_columns([named]) else None,
         weighted=bool((rows.own_weights != 1).any()),
         given=fitted.given,
-        drift=drift,
+        drift=check_drift(drift),
         conf_level=conf_level,
         seed=seed,
-        assumption=_ASSUMPTION.format("rows" if clusters is None else "clusters"),
+        assumption=f"Takes the {independent} to be independent. {method.assumption}",
         notes=(*notes, *_remarks(fit), *remarks_on(found)),
         _fit=fit,
         _terms=terms,
@@ -294,12 +292,11 @@ def share_glm(
 
 def _refuse_features(reference: Reference, names: list[str]) -> None:
     folded = set(map(fold_text, names))
-    kept = [label for label in reference.columns if fold_text(label) not in folded]
-    for label in (label for label in reference.columns if label not in kept):
+    if both := [label for label in reference.columns if fold_text(label) in folded]:
         raise ValueError(
-            f"Column {label!r} is both a feature and a term of formula, which confounds the score. "
-            f"{leave_out(kept, reference.schema.source_labels)} If it affects the measurements, "
-            f"use ocq.fit(positives, given={label!r}) instead."
+            f"Column {both[0]!r} is both a feature and in formula, which confounds the score. "
+            f"{reference.schema.advice_without(both)} If it affects the measurements, "
+            f"use ocq.fit(positives, given={both[0]!r}) instead."
         )
 
 

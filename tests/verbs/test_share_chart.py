@@ -130,3 +130,9 @@ def test_bad_input_is_named(reference, options, message):
     rows = season(rows=10)
     with pytest.raises(ValueError, match=message):
         chart(reference, rows.assign(holed=rows["night"].mask(rows.index == 3)), **options)
+
+
+def test_a_stated_drift_holds_back_a_fall_that_it_could_explain(reference):
+    rows = season(0.1)
+    near, far = (chart(reference, rows, drift=drift).iloc[-1] for drift in (0.5, 4.0))
+    assert near["alarm"] and not far["alarm"] and far["moved_in"] == "stated drift"

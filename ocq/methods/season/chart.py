@@ -32,7 +32,7 @@ _MUCH = 1 / 3  # of the lost rows turn up as unfamiliar, and less of the positiv
 # the most that they are believed to, beside the positives.
 _FEWEST_NEGATIVES, _MOST_PASSING = 0.2, 0.8
 _FEW_ROWS = 5  # added to counts, so that a baseline with hardly a positive still gives rates
-SPREAD, UNFAMILIAR, SCORES = -3, -2, -1  # what moved, if not a column
+WITHIN_DRIFT, SPREAD, UNFAMILIAR, SCORES = -4, -3, -2, -1  # what moved, if not a column
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,13 +45,22 @@ class Chart:
     alarm: Flags
     since: Ints  # the level from which that evidence has built up
     moved: Flags
-    moved_in: Ints  # a feature, SPREAD, UNFAMILIAR or SCORES
+    moved_in: Ints  # a feature, or one of the negative codes above
 
 
 def chart(
-    reference: Reference, rows: Rows, taught: Ints, counted: Counted, baseline: int, every: float
+    reference: Reference,
+    rows: Rows,
+    taught: Ints,
+    counted: Counted,
+    baseline: int,
+    every: float,
+    drift: float,
 ) -> Chart:
-    """Chart the groups of `rows`. `counted` is the default's count of the baseline's `taught`."""
+    """Chart the groups of `rows`. `counted` is the default's count of the baseline's `taught`.
+
+    A `drift` other than 0 is one that the user has stated.
+    """
     scores = frozen_scores(reference, rows, taught[_teaching(counted)])
     effect, weights = float(np.mean(counted.scores.sample_effect)), rows.weights * rows.judged
     early = replace(scores, sample=scores.sample[taught])
@@ -62,12 +71,14 @@ def chart(
     evidence = np.where(share.up >= share.down, share.up, -share.down)[:, 0]
     since = np.where(evidence >= 0, run_starts(share.up[:, 0]), run_starts(share.down[:, 0]))
 
-    marks, among = _signs_of_movement(reference, rows, passing, baseline)
+    marks, among, reached = _signs_of_movement(reference, rows, passing, baseline, drift)
     watch = cusum(marks, among / effect, baseline, decision_limit(2 * every * marks.shape[1]))
     movement = np.maximum(watch.up, watch.down)
     # Positives that slip away, and look-alikes that come, part the strict reading from the lenient.
     readings = ((passed - floor) / span).clip(min=0)
-    before, now = _before_and_since(np.c_[readings, marks[:, UNFAMILIAR]], sizes[:, 0], since)
+    before, now = _before_and_since(
+        np.c_[readings, marks[:, UNFAMILIAR], reached], sizes[:, 0], since
+    )
     spare = before[:, :1] / 10 + 1 / (1 + sizes[:, :1])
     lenient, strict = np.log((now[:, :2] + spare) / (before[:, :2] + spare)).T
     parted = (watch.down[:, SCORES] > _SUSPICION) & (lenient - strict > np.abs(lenient) / 2)
@@ -78,17 +89,20 @@ def chart(
     gone = np.minimum(now[:, 0], readings[:, 0]) < before[:, 0] * _MUCH
     jumped &= gone | (movement[:, :UNFAMILIAR].max(axis=1) >= 1)
 
+    within = (drift > 0) & (evidence < 0) & ((now - before)[:, 3] > lost * _MUCH)
+
     signal = np.abs(evidence) >= 1
     movement[:, UNFAMILIAR] = signal & jumped
     movement[:, SCORES] = np.maximum(movement[:, SCORES], signal & parted)
-    places = np.append(reference.schema.owners, [SPREAD, UNFAMILIAR, SCORES])
+    places = np.append(reference.schema.owners, [SPREAD, UNFAMILIAR, SCORES, WITHIN_DRIFT])
+    movement = np.c_[movement, signal & within]
     usual = (share.usual[:, 0] - floor[0]) / span[0]
     usual[:baseline] = np.average(readings[:baseline, 0], weights=sizes[:baseline, 0])
     return Chart(
         estimate=np.where(sizes[:, 0] > 0, readings[:, 0].clip(max=1), np.nan),
         usual=usual.clip(0, 1),
         evidence=evidence,
-        alarm=signal & ~parted & ~jumped,
+        alarm=signal & ~(parted | jumped | within),
         since=since,
         moved=movement.max(axis=1) >= 1,
         moved_in=places[movement.argmax(axis=1)],
@@ -129,9 +143,12 @@ def _calibrated_cuts(early: Scores, weights: Floats, share: float) -> tuple[Floa
 
 
 def _signs_of_movement(
-    reference: Reference, rows: Rows, passing: Flags, baseline: int
-) -> tuple[Floats, Floats]:
-    """Return proportions and their sizes: for each column, SPREAD, UNFAMILIAR and SCORES."""
+    reference: Reference, rows: Rows, passing: Flags, baseline: int, drift: float
+) -> tuple[Floats, Floats, Floats]:
+    """Return proportions and their sizes: for each column, SPREAD, UNFAMILIAR and SCORES.
+
+    Last comes the proportion of rows that fail, yet may be positives that moved by `drift`.
+    """
     scores = _proportions(rows, passing[:, 1:], rows.weights * rows.judged * passing[:, 0])
     tickets = rows.hashes / 2.0**64 * rows.sizes[rows.groups]
     drawn = np.flatnonzero((tickets < _ROWS_WATCHED) & rows.judged)
@@ -144,14 +161,17 @@ def _signs_of_movement(
         usual = expand(reference.schema, reference.rows.cells)
     centres = np.quantile(usual, np.linspace(0.01, 0.99, 50), axis=0).mean(axis=0)
     precision = 1 / np.where(np.ptp(usual, axis=0) > 0, usual.std(axis=0), np.inf)
-    outlying, usually = (np.abs(part - centres) @ precision for part in (matrix, usual))
+    outlying, usually = (
+        np.sqrt((((part - centres) * precision) ** 2).mean(axis=1)) for part in (matrix, usual)
+    )
     above = np.c_[matrix > centres, outlying > np.median(usually)]
     columns = _proportions(rows, above, rows.weights * passes)
     distances = strangeness(matrix, rows.groups, np.flatnonzero(early))
     strange = ~passes & (distances > np.quantile(distances[early], _STRANGE) + 1e-9)
     unfamiliar = _proportions(rows, strange[:, None], rows.weights)
     marks, sizes = map(np.hstack, zip(columns, unfamiliar, scores, strict=True))
-    return marks, sizes
+    reached = ~passes & (outlying <= np.quantile(usually, _STRANGE) + drift)
+    return marks, sizes, _proportions(rows, reached[:, None], rows.weights)[0]
 
 
 def _before_and_since(values: Floats, sizes: Floats, since: Ints) -> tuple[Floats, Floats]:

@@ -55,8 +55,11 @@ class Readings:
     disagreement: float  # from 0 to 1
 
 
-def read(counted: Counted, basis: Floats, weights: Floats) -> Readings:
-    """Read the judged rows. Only disagreement that goes with a column of `basis` counts."""
+def read(counted: Counted, basis: Floats, weights: Floats, stated: bool) -> Readings:
+    """Read the judged rows. Only disagreement that goes with a column of `basis` counts.
+
+    Under a `stated` drift, nothing is assumed of where the lost positives are.
+    """
     rows, scores = counted.rows, counted.scores
     judged, own = rows.judged, rows.weights[rows.judged]
     doubts, (least, most) = rows.doubts[judged], _limits(counted)
@@ -80,7 +83,7 @@ def read(counted: Counted, basis: Floats, weights: Floats) -> Readings:
     hidden, lost = max(0, min(low, high) - chance - least), max(0, most - max(low, high))
     gap, seen = widest.sample - strict.sample, max(mean(widest) - low, 1e-12)
     hidden_per_seen = disagreement * np.clip(hidden / seen, *_HIDDEN_PER_SEEN)
-    lost_per_seen = disagreement * min(lost / seen, _MOST_LOST_PER_SEEN)
+    lost_per_seen = 0 if stated else disagreement * min(lost / seen, _MOST_LOST_PER_SEEN)
     return Readings(
         best,
         [
@@ -90,7 +93,7 @@ def read(counted: Counted, basis: Floats, weights: Floats) -> Readings:
             1.0 * (best.sample == 0) * (doubts > 0),
         ],
         hidden=max(0, hidden - hidden_per_seen * seen),
-        lost=max(0, lost - lost_per_seen * seen - chance),
+        lost=lost if stated else max(0, lost - lost_per_seen * seen - chance),
         disagreement=disagreement,
     )
 

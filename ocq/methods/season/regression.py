@@ -61,10 +61,11 @@ def regress(
     weights: Floats,
     clusters: Ints | None,
     cells: Ints,
+    stated: bool,
 ) -> Regression:
     """Fit the judged rows. `clusters` and `cells`, rows with equal covariates, count from 0."""
     basis, to_terms = orthonormal(design, terms)
-    readings = read(counted, basis, weights)
+    readings = read(counted, basis, weights, stated)
     best = readings.best
     fit = fit_logit(basis, to_terms, terms, best.sample, weights)
 
