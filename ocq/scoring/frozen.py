@@ -1,8 +1,10 @@
 """A score that is learnt once, from a baseline, and then judges any later rows alike."""
 
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
+from scipy.special import ndtr
 
 from ocq.blocks import evenly_spaced, in_blocks
 from ocq.rows import expand
@@ -14,21 +16,26 @@ from ocq.scoring.learnt.learners import kernel_features
 from ocq.scoring.learnt.space import learn_space
 from ocq.scoring.learnt.training import learn_contrast
 from ocq.scoring.reference import Reference, completed, fixed_scores
-from ocq.scoring.scores import Scores
-from ocq.types import Floats, Ints
+from ocq.scoring.scores import Scores, are_typical
+from ocq.types import Flags, Floats, Ints
 
+# A row ranks at most this many normal deviates above where the reference's scorer puts it. A cut
+# that loses 5% of the positives then loses 1% on that scorer's word.
+_LEEWAY = 0.7
+_DEVIATES = np.linspace(-2, 2, 17)
+_LOWEST = -100.0
 _MOST_LANDMARKS = 300  # enough to show where the baseline has rows, and where it has none
 
 
-def frozen_scores(reference: Reference, rows: Rows, teaching: Ints) -> Scores:
-    """Score the rows by the default's contrast of the labelled rows with those `teaching`.
+def frozen_scores(reference: Reference, rows: Rows, baseline: Ints, teaches: Flags) -> Scores:
+    """Score the rows by the default's contrast of the labelled rows with some `baseline` rows.
 
     The groups take turns at the folds. So no group is scored by a model that saw any of its rows,
     and those that taught are treated just as the later ones are.
     """
     fixed, count = fixed_scores(reference, rows), reference.folds.max() + 1
     known = evenly_spaced(fixed.labelled.argsort(kind="stable"), constants.MOST_LABELLED)
-    teaching = evenly_spaced(teaching, constants.MOST_SAMPLE)
+    teaching = evenly_spaced(baseline[teaches], constants.MOST_SAMPLE)
     cells = np.vstack([reference.rows.cells[known], rows.cells[teaching]])
     space, tamed = learn_space(expand(reference.schema, cells))
     folds = np.append(reference.folds[known], rows.groups[teaching] % count)
@@ -55,9 +62,14 @@ def frozen_scores(reference: Reference, rows: Rows, teaching: Ints) -> Scores:
 
         return by_own_fold(score_block, np.arange(len(table)), folds, len(tamed), len(cells))
 
+    labelled = scored(reference.rows, fixed.labelled, reference.folds)
+    sample = scored(rows, fixed.sample, rows.groups % count)
+    # The contrast knows only the baseline's negatives, so the reference's scorer sets a ceiling.
+    likely = baseline[are_typical(labelled, sample[baseline])]
+    knots = np.quantile(np.append(fixed.labelled, fixed.sample[likely]), ndtr(_DEVIATES - _LEEWAY))
+    ceiling = partial(np.interp, xp=knots, fp=np.quantile(labelled, ndtr(_DEVIATES)), left=_LOWEST)
     return Scores(
-        scored(reference.rows, fixed.labelled, reference.folds),
-        scored(rows, fixed.sample, rows.groups % count),
+        np.minimum(labelled, ceiling(fixed.labelled)), np.minimum(sample, ceiling(fixed.sample))
     )
 
 

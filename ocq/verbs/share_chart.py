@@ -10,7 +10,7 @@ import pandas as pd
 from ocq.blocks import evenly_spaced
 from ocq.checks import check_count, check_number, seed_of
 from ocq.methods.adaptive.method import adaptive_method
-from ocq.methods.season.chart import SCORES, SPREAD, UNFAMILIAR, WITHIN_DRIFT, chart
+from ocq.methods.season.chart import Settings, chart
 from ocq.methods.shares import Counted
 from ocq.results import counted
 from ocq.rows.chunks import is_stream
@@ -32,12 +32,6 @@ _SHORTEST_BASELINE = 5  # fewer levels say next to nothing of how levels vary
 _KEPT_PER_LEVEL = 2_000  # of a stream, however many levels follow. They give a share to a point
 _MOST_TAUGHT = 30_000  # of the baseline's rows. More would not sharpen its share
 _VAGUE = 0.2  # the width of the baseline's interval from which to say so
-_CAUSES = {
-    SPREAD: "spread",
-    UNFAMILIAR: "unfamiliar rows",
-    SCORES: "scores",
-    WITHIN_DRIFT: "stated drift",
-}
 
 
 def share_chart(
@@ -130,20 +124,12 @@ def share_chart(
     early = as_frame(sample, "sample").take(rows.positions[taught])
     early = features_of(fitted, early, key_columns(survey.columns))
     [found] = count_classes(method, [fitted], early, Survey(weights=rows.weights[taught]))
-    result = chart(
-        fitted,
-        completed_by_group(fitted, rows, taught),
-        taught,
-        found,
-        baseline,
-        every,
-        stated(drift),
-    )
+    settings = Settings(baseline, every, stated(drift))
+    result = chart(fitted, completed_by_group(fitted, rows, taught), taught, found, settings)
 
     sizes, key = rows.sizes.copy(), rows.keys.iloc[:, 0]
     if totals is not None:
         sizes[rows.groups] = totals[rows.positions]
-    causes = dict(enumerate(map(str, fitted.columns))) | _CAUSES
     table = pd.DataFrame(
         {
             "n": sizes,
@@ -154,8 +140,8 @@ def share_chart(
             "alarm": result.alarm,
             "direction": np.where(result.alarm, np.where(result.evidence > 0, "up", "down"), ""),
             "since": key.convert_dtypes().take(result.since).where(result.alarm).array,
-            "moved": result.moved,
-            "moved_in": np.where(result.moved, [causes[at] for at in result.moved_in], ""),
+            "moved": [bool(cause) for cause in result.moved_in],
+            "moved_in": result.moved_in,
         }
     )
     notes = [*_findings(key, table), _about_baseline(found), *remarks_on(found)]

@@ -40,6 +40,16 @@ def test_a_change_is_seen_with_its_start_and_direction(reference, before, later,
     assert np.abs(table["estimate"] - rows.groupby("night")["truth"].mean()).mean() < 0.025
 
 
+def test_a_new_kind_of_negative_is_not_counted(reference):
+    rows = season(0.5, before=0.5)
+    rows.loc[(rows["night"] >= 15) & (rows.index % 3 == 0), FEATURES] = np.random.default_rng(
+        1
+    ).normal([-1, 0, 7], size=(334, 3))
+    table = chart(reference, rows)
+    assert table["estimate"][15:].mean() == pytest.approx(1 / 3, abs=0.04)
+    assert table["direction"].iloc[-1] == "down"
+
+
 def test_an_alarm_ends_after_the_change_does(reference):
     rows = pd.concat([season(0.6), season(seed=1).assign(night=lambda rows: rows["night"] + 25)])
     alarm = chart(reference, rows)["alarm"]
@@ -85,7 +95,8 @@ def test_a_field_unlike_the_laboratory_is_compared_with_itself(reference):
     rows["b"] += 1.5
     table = chart(reference, rows)
     assert not table["moved"].any() and not table["alarm"][:15].any() and table["alarm"].iloc[-1]
-    assert table["estimate"][15:].mean() == pytest.approx(0.5, abs=0.06)
+    counted = ocq.quantify(reference, rows[rows["night"] < 10])
+    assert table["estimate"][:10].mean() == pytest.approx(counted.estimate, abs=0.01)
 
 
 @pytest.mark.parametrize(

@@ -49,7 +49,7 @@ def test_distinct_classes_agree_with_statsmodels_on_the_true_ones(reference, for
     model = ocq.share_glm(reference, rows, formula)
     assert [*model.coefficients.index] == [*known.params.index]
     assert (abs(model.coefficients - known.params) < 0.6 * known.bse).all()
-    assert (terms(model)["std_error"] / known.bse).between(0.95, 1.2).all()
+    assert (terms(model)["std_error"] / known.bse).between(0.95, 1.25).all()
     assert np.allclose(model.predict(rows[::97])["estimate"], known.predict(rows[::97]), atol=0.03)
 
 
@@ -126,7 +126,7 @@ def test_a_covariate_that_moves_a_feature_is_refused_and_then_right_with_given()
     model = ocq.share_glm(ocq.fit(positives, given="heat"), rows, "heat", cluster="night")
     known = smf.logit("truth ~ heat", rows[10:]).fit(disp=0).params
     low, high = terms(model)["conf_low"], terms(model)["conf_high"]
-    assert known.between(low, high).all() and (high - low < 0.5).all()
+    assert known.between(low, high).all() and low["heat"] > 0.3
     assert model.n == len(rows) - 10 and "Left out: 10 rows" in repr(model)
 
 

@@ -10,7 +10,8 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import betainc, ndtri, rel_entr, softmax
 
-from ocq.types import Floats, Ints
+from ocq.rows.record import Rows
+from ocq.types import Flags, Floats, Ints
 
 # The usual choice, which suits a shift of one standard deviation and is good for larger ones.
 _SLACK = 0.5
@@ -42,14 +43,14 @@ def decision_limit(every: float) -> float:
     return brentq(excess, 0, 100)
 
 
-def cusum(proportions: Floats, sizes: Floats, baseline: int, limit: float) -> Cusum:
+def cusum(shares: Floats, sizes: Floats, baseline: int, limit: float) -> Cusum:
     """Chart each column. The `baseline` levels only teach, and a signalling level does not."""
-    usual, up, down = np.zeros((3, *proportions.shape))
+    usual, up, down = np.zeros((3, *shares.shape))
     rho = _SPREADS[:, None] ** 2
-    log_weights = np.tile(np.log(np.sqrt(rho) / (_USUAL_SPREAD**2 + rho)), proportions.shape[1])
+    log_weights = np.tile(np.log(np.sqrt(rho) / (_USUAL_SPREAD**2 + rho)), shares.shape[1])
     seen, hits = np.zeros((2, *log_weights.shape))
-    carried = np.zeros((2, proportions.shape[1]))
-    for at, (x, n) in enumerate(zip(proportions, sizes, strict=True)):
+    carried = np.zeros((2, shares.shape[1]))
+    for at, (x, n) in enumerate(zip(shares, sizes, strict=True)):
         # The independent rows that the level is worth: as it is, and beside its forecast.
         worth = n / (1 + (np.maximum(n, 1) - 1) * rho)
         apart = worth * seen / (worth + seen + 1e-300) + 1e-12
@@ -79,3 +80,10 @@ def run_starts(evidence: Floats) -> Ints:
     """Return, for each level, the first one of the run in which its evidence has built up."""
     places = np.arange(len(evidence))
     return np.minimum(np.maximum.accumulate(np.where(evidence > 0, 0, places + 1)), places)
+
+
+def proportions(rows: Rows, marks: Flags, weights: Floats) -> tuple[Floats, Floats]:
+    """Return each group's weighted mean of each column, and the equal rows that it is worth."""
+    total, squares = rows.total(weights) + 1e-300, rows.total(weights**2)
+    means = np.column_stack([rows.total(weights * column) for column in marks.T]) / total[:, None]
+    return means.clip(0, 1), np.outer(total**2 / (squares + 1e-300), np.ones(marks.shape[1]))

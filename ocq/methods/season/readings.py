@@ -17,18 +17,19 @@ from ocq.scoring.covariates.smoother import spread_out
 from ocq.scoring.scores import Scores
 from ocq.types import Flags, Floats
 
-# Cuts, by the share of the labelled positives that they lose. The lenient one is the first of these
-# that does not read above the default's upper limit.
-_LENIENT = (0.02, 0.05, 0.1, 0.2)
-_MIDDLE = 0.1  # look-alikes show soonest between this and the most lenient
-_STRICT = 0.3
+# Cuts, by the share of the labelled positives that they lose. Look-alikes show soonest between the
+# first two.
+_LENIENT, _MIDDLE, _STRICT, _DEEP = 0.02, 0.1, 0.3, 0.55
 # The readings disagree not at all at the first of these p-values, and wholly at the second.
-_DISAGREEING = (0.3, 0.01)
+_DISAGREEING = (0.2, 0.01)
 _CHANCE = 2.5  # standard errors of the strict reading: about what the default's limits leave to it
 # Negatives that pass the strict cut are sought where others lie between the cuts: at least and at
 # most this many for each of those. Beyond that, their place would be read from noise.
 _HIDDEN_PER_SEEN = (0.3, 3.0)
-_MOST_LOST_PER_SEEN = 1.0  # likewise, for positives that fail even the lenient cut
+# A drift that lowers the deep reading by some factor, beside the middle one, has lowered that by at
+# most this power of it. Shifts of 0.7 to 3 deviations in one of five columns need 0.5 to 1.4.
+_DRIFT_POWER = 1.5
+_MOST_CROWDING = 6  # that factor. Beyond it, too few positives pass to show anything
 
 
 @dataclass(frozen=True, eq=False)
@@ -68,11 +69,8 @@ def read(counted: Counted, basis: Floats, weights: Floats, stated: bool) -> Read
         return float(reading.sample @ own / own.sum())
 
     middle, strict = (_reading(scores, judged, loss) for loss in (_MIDDLE, _STRICT))
-    ladder = (_reading(scores.smooth or scores, judged, loss) for loss in _LENIENT)
-    widest = lenient = next(ladder)
-    while mean(lenient) > most and (stricter := next(ladder, None)):
-        lenient = stricter
-    disagreement = _disagreement(counted, basis, weights, widest, [middle, strict])
+    lenient = _reading(scores.smooth or scores, judged, _LENIENT)
+    disagreement = _disagreement(counted, basis, weights, lenient, [middle, strict])
     high, low = mean(lenient), mean(strict)
     leaning = (high - counted.shares.estimate.item()) / (high - low + 1e-12)
     best = lenient.towards(strict, disagreement * np.clip(leaning, 0, 1))
@@ -80,20 +78,22 @@ def read(counted: Counted, basis: Floats, weights: Floats, stated: bool) -> Read
     size = own.sum() ** 2 / (own @ own) / np.mean(scores.sample_effect)
     variance = (high + 1 / size) / size + high**2 * scores.labelled_effect / len(scores.labelled)
     chance = _CHANCE * np.sqrt(variance * strict.labelled.var())
-    hidden, lost = max(0, min(low, high) - chance - least), max(0, most - max(low, high))
-    gap, seen = widest.sample - strict.sample, max(mean(widest) - low, 1e-12)
+    hidden = max(0, min(low, high) - chance - least)
+    gap, seen = lenient.sample - strict.sample, max(high - low, 1e-12)
     hidden_per_seen = disagreement * np.clip(hidden / seen, *_HIDDEN_PER_SEEN)
-    lost_per_seen = 0 if stated else disagreement * min(lost / seen, _MOST_LOST_PER_SEEN)
+    highest = best
+    if scores.smooth:
+        highest = best.towards(_undrifted(scores.smooth, judged, basis, weights), disagreement)
     return Readings(
         best,
         [
-            lenient.sample + lost_per_seen * gap - best.sample,
+            highest.sample - best.sample,
             lenient.towards(strict, disagreement).sample - hidden_per_seen * gap - best.sample,
             -best.sample * (doubts < 0),
             1.0 * (best.sample == 0) * (doubts > 0),
         ],
         hidden=max(0, hidden - hidden_per_seen * seen),
-        lost=lost if stated else max(0, lost - lost_per_seen * seen - chance),
+        lost=max(0, most - (mean(best) if stated else mean(highest) + chance)),
         disagreement=disagreement,
     )
 
@@ -118,6 +118,21 @@ def _reading(scores: Scores, judged: Flags, loss: float) -> Reading:
     # A new positive may fall below all the labelled ones.
     kept = np.append(scores.labelled >= cut, False)
     return Reading(kept / kept.mean(), (scores.sample >= cut)[judged] / kept.mean())
+
+
+def _undrifted(scores: Scores, judged: Flags, basis: Floats, weights: Floats) -> Reading:
+    """Return the middle reading, with the positives put back that a drift may have lost.
+
+    Drifted positives crowd the low end of those that pass. A linear regression among the passing
+    rows gives that crowding at each row's covariates.
+    """
+    middle, deep = (_reading(scores, judged, loss) for loss in (_MIDDLE, _DEEP))
+    passing = weights * middle.sample
+    # One made-up positive that has not drifted keeps the equations solvable.
+    gram = (basis.T * passing) @ basis + np.eye(basis.shape[1]) / len(basis)
+    lack = basis @ np.linalg.solve(gram, (passing - weights * deep.sample) @ basis)
+    gain = (1 - lack).clip(1 / _MOST_CROWDING, 1) ** -_DRIFT_POWER
+    return Reading(middle.labelled, middle.sample * gain)
 
 
 def _limits(counted: Counted) -> tuple[float, float]:
