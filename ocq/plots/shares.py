@@ -82,19 +82,19 @@ def plot_share(
     step = table["place"].drop_duplicates().sort_values().diff().median() if ordered else 1
     for at, ((name, part), colour) in enumerate(zip(series, colours(len(series)), strict=True)):
         part = part.dropna(subset="place").sort_values("place")
-        label = "estimate" if hue is None else plain(name)
+        place, label = part["place"], "estimate" if hue is None else plain(name)
         if ordered and hue is None:
-            ends = part["place"], part["conf_low"], part["conf_high"]
+            ends = place, part["conf_low"], part["conf_high"]
             ax.fill_between(*ends, color=colour, alpha=0.2, linewidth=0, label=interval)
-            ax.plot(part["place"], part["estimate"], "o", color=colour, markersize=2, label=label)
+            ax.plot(place, part["estimate"], "o", color=colour, markersize=2, label=label)
         else:
             # Bars stand side by side, where bands would blur together.
             if pd.notna(step):
-                part["place"] += step * (0.5 * ((at + 0.5) / len(series) - 0.5))
+                place = place + step * (0.5 * ((at + 0.5) / len(series) - 0.5))
             margins = [part["estimate"] - part["conf_low"], part["conf_high"] - part["estimate"]]
             look = {"color": colour, "ecolor": (*colour, 0.5 if ordered else 1), "label": label}
-            ax.errorbar(part["place"], part["estimate"], margins, fmt=".", elinewidth=1, **look)
-        ax.scatter(part["place"], part["estimate"], part["area"], color=colour, linewidths=0)
+            ax.errorbar(place, part["estimate"], margins, fmt=".", elinewidth=1, **look)
+        ax.scatter(place, part["estimate"], part["area"], color=colour, linewidths=0)
         if ordered and frac is not None and len(part) > 3:
             trend = "LOWESS trend" if hue is None else None
             ax.plot(part["place"], _trend(part, frac), color=colour, label=trend)

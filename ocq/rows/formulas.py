@@ -3,7 +3,6 @@
 import ast
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -122,7 +121,9 @@ def read_like(fitted: pd.DataFrame, columns: pd.DataFrame, table: str) -> pd.Dat
     return read_terms(terms, table).astype(fitted.select_dtypes("category").dtypes)
 
 
-def design_matrix(formula: str, fitted: pd.DataFrame, terms: pd.DataFrame) -> tuple[Floats, list]:
+def design_matrix(
+    formula: str, fitted: pd.DataFrame, terms: pd.DataFrame
+) -> tuple[Floats, list[str]]:
     """Return the matrix for `terms` and its columns' names. `fitted` sets the levels and knots."""
     from patsy import EvalEnvironment, NAAction, build_design_matrices, incr_dbuilder
 
@@ -140,10 +141,14 @@ def design_matrix(formula: str, fitted: pd.DataFrame, terms: pd.DataFrame) -> tu
 
 
 @contextmanager
-def _explained() -> Iterator[Any]:
+def _explained() -> Iterator[None]:
     from patsy import PatsyError
 
     try:
         yield
     except (PatsyError, SyntaxError) as error:
+        if "outside the outermost knots" in str(error):
+            raise ValueError(
+                "A spline has no value beyond the range that it was fitted to."
+            ) from error
         raise ValueError(f"formula cannot be used: {error}") from error

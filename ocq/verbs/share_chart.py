@@ -139,7 +139,7 @@ def share_chart(
             "evidence": result.evidence,
             "alarm": result.alarm,
             "direction": np.where(result.alarm, np.where(result.evidence > 0, "up", "down"), ""),
-            "since": key.convert_dtypes().take(result.since).where(result.alarm).array,
+            "since": pd.array(key).take(np.where(result.alarm, result.since, -1), allow_fill=True),
             "moved": [bool(cause) for cause in result.moved_in],
             "moved_in": result.moved_in,
         }

@@ -147,3 +147,9 @@ def test_a_stated_drift_holds_back_a_fall_that_it_could_explain(reference):
     rows = season(0.1)
     near, far = (chart(reference, rows, drift=drift).iloc[-1] for drift in (0.5, 4.0))
     assert near["alarm"] and not far["alarm"] and far["moved_in"] == "stated drift"
+
+
+def test_twenty_labelled_rows_still_give_the_share():
+    positives = ocq.datasets.simulate_trap(400, share=1, rng=1).iloc[:20, :4]
+    survey = ocq.datasets.simulate_trap(2400, nights=24, share=0.3, rng=2)
+    assert chart(positives, survey, baseline=8)["estimate"].mean() == pytest.approx(0.3, abs=0.06)

@@ -97,7 +97,6 @@ def _calibrated_cuts(early: Scores, weights: Floats, share: float) -> tuple[Floa
     few = _FEW_ROWS / len(weights)
     positives = kept * np.minimum(1, (passed + few) / (kept * share + few))
     negatives = (passed - kept * share) / max(1 - share, _FEWEST_NEGATIVES)
-    negatives = negatives.clip(0, _MOST_PASSING * positives)
-    span = positives - negatives
-    best = (span[0] ** 2 / (passed[0] * (1 - passed[0]) + few)).argmax()
-    return cuts[:, best], negatives[:, best], span[:, best]
+    signal = (positives - negatives.clip(min=0)) / np.sqrt(passed * (1 - passed) + few)
+    negatives, best = negatives.clip(0, _MOST_PASSING * positives), signal[0].argmax()
+    return cuts[:, best], negatives[:, best], (positives - negatives)[:, best]
