@@ -262,6 +262,7 @@ def share_glm(
     fit = regress(
         found, design, labels, row_weights / row_weights.mean(), clusters, cells, stated(drift) > 0
     )
+    assumption = found.shares.assumption or method.assumption
     independent = "rows" if clusters is None else "clusters"
     named = cluster if cluster is not None else fitted.unit_column
     return ShareGLM(
@@ -275,7 +276,7 @@ def share_glm(
         drift=check_drift(drift),
         conf_level=conf_level,
         seed=seed,
-        assumption=f"Takes the {independent} to be independent. {method.assumption}",
+        assumption=f"Takes the {independent} to be independent. {assumption}",
         notes=(*notes, *_remarks(fit), *remarks_on(found)),
         _fit=fit,
         _terms=terms,
