@@ -26,6 +26,7 @@ parts:
       - file: methods/audit
       - file: methods/covariates
       - file: methods/classes
+      - file: methods/season
       - file: methods/imbalance
   - caption: Reproductions
     chapters:

@@ -9,7 +9,7 @@ from ocq.methods.odin import odin
 from ocq.methods.overflow import max_scale, overflow, overflow_limit
 from ocq.methods.pat import pat
 from ocq.methods.pat_odin import pat_odin
-from ocq.plots.counting import plot_diagnosis, plot_share
+from ocq.plots.counting import plot_diagnosis
 from ocq.plots.evaluation import (
     plot_diagonal,
     plot_differences,
@@ -20,7 +20,9 @@ from ocq.plots.evaluation import (
 from ocq.plots.imbalance import plot_imbalance
 from ocq.plots.kinds import plot_kinds
 from ocq.plots.methods import plot_bins, plot_overflow, plot_threshold
+from ocq.plots.season import plot_chart, plot_glm
 from ocq.plots.sensitivity import plot_sensitivity
+from ocq.plots.shares import plot_share
 from ocq.plots.trend import plot_trend
 from ocq.results import Estimate, tidy
 from ocq.scorers.autoassociator import autoassociator
@@ -61,7 +63,9 @@ from ocq.verbs.kinds import kinds
 from ocq.verbs.plan import Plan, plan
 from ocq.verbs.quantify import quantify
 from ocq.verbs.refit import refit
+from ocq.verbs.share_chart import share_chart
 from ocq.verbs.share_difference import share_difference
+from ocq.verbs.share_glm import ShareGLM, share_glm
 from ocq.verbs.share_test import ShareTest, share_test
 
 __version__ = "0.2.0"
@@ -79,6 +83,7 @@ __all__ = [
     "PairedTTest",
     "Plan",
     "Reference",
+    "ShareGLM",
     "ShareTest",
     "acc",
     "adaptive",
@@ -119,12 +124,14 @@ __all__ = [
     "percentile_histogram",
     "plan",
     "plot_bins",
+    "plot_chart",
     "plot_diagnosis",
     "plot_diagonal",
     "plot_differences",
     "plot_error_by_classes",
     "plot_error_by_share",
     "plot_error_by_threshold",
+    "plot_glm",
     "plot_imbalance",
     "plot_kinds",
     "plot_overflow",
@@ -134,7 +141,9 @@ __all__ = [
     "plot_trend",
     "quantify",
     "refit",
+    "share_chart",
     "share_difference",
+    "share_glm",
     "share_test",
     "summarise",
     "threshold_sweep",

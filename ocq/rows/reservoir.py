@@ -30,11 +30,16 @@ class _Reservoir:
 
 
 def keep_rows(
-    stream: Any, read: Callable[[Table], Rows], by: list[Any], least: int, seed: int
+    stream: Any,
+    read: Callable[[Table], Rows],
+    by: list[Any],
+    least: int,
+    seed: int,
+    total: int = KEPT_ROWS,
 ) -> tuple[pd.DataFrame, Ints, bool]:
     """Return the rows kept, the size of each one's group, and whether any row was let go."""
     refuse_keys_for_streams(by)
-    thin = partial(_thinned, max(least, KEPT_PER_GROUP), seed)
+    thin = partial(_thinned, max(least, KEPT_PER_GROUP), total, seed)
     kept = reduce_stream(stream, partial(_of_chunk, read, by, thin), partial(_merged, thin))
     frame = kept.frame
     if kept.unindexed:
@@ -59,9 +64,9 @@ def _of_chunk(
     return thin(_Reservoir(frame, positions, rows.groups, rows.keys, rows.sizes, unindexed))
 
 
-def _thinned(least: int, seed: int, part: _Reservoir) -> _Reservoir:
+def _thinned(least: int, total: int, seed: int, part: _Reservoir) -> _Reservoir:
     """Keep each group's lowest tickets. The quota only shrinks, so no merge misses a row."""
-    quota = max(least, KEPT_ROWS // max(1, len(part.sizes)))
+    quota = max(least, total // max(1, len(part.sizes)))
     salt = np.random.default_rng(seed).integers(2**62)
     order = pd.util.hash_array(part.positions + salt).argsort()
     groups = pd.Series(part.groups[order])

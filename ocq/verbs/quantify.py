@@ -205,4 +205,6 @@ def shares_table(method: Method, rows: Rows, shares: Shares, conf_level: float) 
         table["empty_cells"] = rows.empty_cells
     if rows.unjudged.any():
         table["unjudged"] = rows.unjudged
-    return keyed(rows.keys, table, shares.notes(rows.keys))
+    table = keyed(rows.keys, table, shares.notes(rows.keys))
+    table.attrs["conf_level"] = conf_level
+    return table
