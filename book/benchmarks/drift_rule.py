@@ -32,7 +32,7 @@ WEIGHTS = {
     "paper": 2,
     "overlapping": 2.5,
     "drift": 3.5,
-    "normal": 3,
+    "normal": 5,
     "one column": 0.25,
     "normal, drift": 0.3,
 }

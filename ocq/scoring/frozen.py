@@ -9,7 +9,7 @@ from scipy.special import ndtr
 from ocq.blocks import evenly_spaced, in_blocks
 from ocq.rows import expand
 from ocq.rows.record import Rows
-from ocq.scoring.folds import by_own_fold
+from ocq.scoring.folds import by_own_fold, training_rows
 from ocq.scoring.learnt import constants
 from ocq.scoring.learnt.kernels import distance_terms, lifted
 from ocq.scoring.learnt.learners import kernel_features
@@ -47,8 +47,9 @@ def frozen_scores(reference: Reference, rows: Rows, baseline: Ints, teaches: Fla
         points,
         features,
         len(known),
-        folds != np.arange(count)[:, None],
+        training_rows(folds, count),
         np.arange(len(folds)),
+        reference.own_scorer,
     )
 
     def scored(table: Rows, base: Floats, folds: Ints) -> Floats:

@@ -12,6 +12,7 @@ import pandas as pd
 from ocq.blocks import evenly_spaced, in_blocks
 from ocq.rows import expand
 from ocq.rows.record import Rows
+from ocq.scoring.folds import training_rows
 from ocq.scoring.reference import Reference
 from ocq.scoring.scores import Scores
 from ocq.types import Floats
@@ -31,7 +32,7 @@ def radius_scores(reference: Reference, rows: Rows, like: Scores) -> Scores:
     seen = expand(schema, evenly_spaced(rows.cells, _MOST_FOR_SCALE)) - centre
     floor = _BORROWED * (seen**2).mean(axis=0) + (1e-9 * centre) ** 2 + 1e-300
     # Each labelled row is measured from the other folds, as a new one is from all.
-    training = (folds != np.arange(folds.max() + 1)[:, None]).astype(float)
+    training = training_rows(folds, folds.max() + 1).astype(float)
     training /= training.sum(axis=1, keepdims=True)
     means = training @ known
     variances = np.maximum(training @ known**2 - means**2, floor)

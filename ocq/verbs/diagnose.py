@@ -268,8 +268,9 @@ def _curves(rows: Rows, learnt: Scores, radii: Scores, tail: float) -> pd.DataFr
 
 def _drift_guide(share: float, tipping: float, between_units: float) -> tuple[str, ...]:
     sentences = {
-        f"The share could exceed {100 * share:g}% only if the positives had moved by more than "
-        f"{tipping:g} standard deviations a column.": tipping > 0,
+        f"Even if each moved in the worst direction, the share could exceed {100 * share:g}% only "
+        f"if the positives had moved by more than {tipping:g} standard deviations a column.": tipping
+        > 0,
         f"The labelled units lie about {between_units:.2g} standard deviations a column from one "
         "another, which is a guide to drift=.": between_units > 0,
     }

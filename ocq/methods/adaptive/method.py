@@ -165,7 +165,9 @@ def without_drift(counts: Counts) -> Shares:
     variance = share * counts.sample_effect / n + share**2 * counts.labelled_effect / counts.m
     # The floor keeps a huge sample from raising the alarm over a trifle.
     levels_off = above_cut <= np.maximum(np.sqrt(variance + 4 / n**2), 0.005)
-    factor = _HIDDEN[0] + _HIDDEN[1] * np.sqrt(1 / n + 1 / counts.m)
+    factor = _HIDDEN[0] + _HIDDEN[1] * np.sqrt(
+        counts.sample_effect / n + counts.labelled_effect / counts.m
+    )
     hidden = inside * np.sqrt(factor / (inside + _TRACE))
 
     return Shares(

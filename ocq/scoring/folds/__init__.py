@@ -3,7 +3,13 @@
 `group_labelled` decides for the labelled rows, once. `pooled_dependence` extends that to a sample.
 """
 
-from ocq.scoring.folds.dealing import FOLDS, assign_folds, by_own_fold, cross_validate
+from ocq.scoring.folds.dealing import (
+    FOLDS,
+    assign_folds,
+    by_own_fold,
+    cross_validate,
+    training_rows,
+)
 from ocq.scoring.folds.labelled import Grouping, group_labelled
 from ocq.scoring.folds.pooled import pooled_dependence
 from ocq.scoring.folds.sharing import with_doubts
@@ -18,5 +24,6 @@ __all__ = [
     "cross_validate",
     "group_labelled",
     "pooled_dependence",
+    "training_rows",
     "with_doubts",
 ]

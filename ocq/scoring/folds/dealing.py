@@ -7,7 +7,7 @@ import numpy as np
 
 from ocq.blocks import evenly_spaced, in_blocks, in_threads
 from ocq.scorers.probes import checked_scores
-from ocq.types import Floats, Ints, ScoreFunction, Scorer
+from ocq.types import Flags, Floats, Ints, ScoreFunction, Scorer
 
 FOLDS = 10
 
@@ -24,6 +24,11 @@ def assign_folds(units: Ints, rng: np.random.Generator) -> Ints:
     folds = np.empty(len(sizes), int)
     folds[order] = np.minimum(turn, 2 * FOLDS - 1 - turn)
     return folds[units]
+
+
+def training_rows(folds: Ints, count: int) -> Flags:
+    """Flag, for each fold, the rows of all the others."""
+    return folds != np.arange(count)[:, None]
 
 
 def by_own_fold(

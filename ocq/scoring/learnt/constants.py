@@ -6,10 +6,11 @@
 MOST_LABELLED = 1_200
 MOST_SAMPLE = 1_000
 # Where the classes touch, the luck of the folds moves the estimate, so this many draws of them are
-# averaged. They touch if PAT's estimate falls by more than CROWDING between the cuts of LOW_END.
-DRAWS = 3
+# averaged, and more for the smooth score, which costs little. They touch if
+# PAT's estimate falls by more than CROWDING between the cuts of LOW_END.
+DRAWS, SMOOTH_DRAWS = 4, 10
 LOW_END = (0.005, 0.13)
-CROWDING = 0.03
+CROWDING = 0.02
 # Where common values make up this much of the positives, scores become ranks within the fold.
 MOSTLY_COMMON = 0.25
 
@@ -43,20 +44,19 @@ TAILS = (0.03, 0.06, 0.12, 0.24)
 # ---- Blending the parts
 
 # Weights on the parts' normal scores. A fold keeps to the first blend unless another is clearly
-# better: the user's scorer may know what distances miss, negatives may lie inside the positives'
-# cloud, or one column may tell all. No other blend holds "laws": it fits its own marks so well
-# that it would win on the training rows alone.
+# better: negatives may lie inside the positives' cloud, or one column may tell all. No other blend
+# holds "laws": it fits its own marks so well that it would win on the training rows alone.
 FIRST_GUESSES: tuple[dict[str, float], ...] = (
     {"ridge": 1, "scorer": 0.5},
-    {"scorer": 2},
     {"ridge": 2},
     {"column": 2},
 )
 BLENDS: tuple[dict[str, float], ...] = (
     {"ratio": 1, "ridge": 0.3, "laws": 0.3, "density": 0.2, "scorer": 0.15},
-    {"scorer": 2},
     {"column": 2},
 )
+# A scorer of the user's choosing may know what distances miss, so it may also serve alone.
+SCORER_ALONE = {"scorer": 2.0}
 # Marking negatives and blending again. A second round gains a tenth; a third, nothing.
 ROUNDS = 2
 # A blend is judged by PAT's estimate at its best cut, plus this many standard deviations: enough

@@ -8,13 +8,13 @@ import numpy as np
 
 from ocq.blocks import evenly_spaced
 from ocq.rows import Schema, expand
-from ocq.scoring.folds import by_own_fold
+from ocq.scoring.folds import by_own_fold, training_rows
 from ocq.scoring.learnt import constants
 from ocq.scoring.learnt.learners import kernel_features
 from ocq.scoring.learnt.space import learn_space
 from ocq.scoring.learnt.training import Contrast, learn_contrast
 from ocq.scoring.smooth import far_weights, fit_smooth
-from ocq.types import Flags, Floats, Ints
+from ocq.types import Floats, Ints
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,7 +36,7 @@ class Pool:
 
 
 def contrast_scores(
-    pool: Pool, ranks: Ints, draws: Iterator[Ints], units: Ints
+    pool: Pool, ranks: Ints, draws: Iterator[Ints], units: Ints, own_scorer: bool
 ) -> tuple[Floats, Ints]:
     """Return each pooled row's learnt and smooth score, side by side, and its first fold.
 
@@ -53,24 +53,28 @@ def contrast_scores(
     scorer, points, m = ranks.astype(np.float32), space.points(tamed), len(labelled)
     landmarks, basis, features = kernel_features(points, points[:, -1].argsort(kind="stable"))
 
-    def learn(folds: Ints) -> tuple[Contrast, Flags, Floats]:
-        training = folds[teachers] != np.arange(folds.max() + 1)[:, None]
+    def learn(folds: Ints) -> tuple[Contrast, Floats]:
         contrast, *by_fold = learn_contrast(
-            scorer[teachers], tamed, points, features, m, training, units[teachers]
+            scorer[teachers],
+            tamed,
+            points,
+            features,
+            m,
+            training_rows(folds[teachers], folds.max() + 1),
+            units[teachers],
+            own_scorer,
         )
-        return contrast, training, np.array(by_fold)[:, folds[teachers], np.arange(len(teachers))]
+        return contrast, np.array(by_fold)[:, folds[teachers], np.arange(len(teachers))]
 
-    folds = next(draws)
-    contrast, training, held_out = learn(folds)
-    dealt = [(folds, training, held_out)]
+    dealt = [folds := next(draws)]
+    contrast, held_out = learn(folds)
     if everyone and _in_doubt(held_out[0, :m], held_out[0, m:]):
-        dealt += [(other, *learn(other)[1:]) for other in islice(draws, constants.DRAWS - 1)]
-    learnt, density = np.mean([one for *_, one in dealt], axis=0)
-    far, scores = far_weights(learnt, density, m), np.full((len(order), 2), np.nan)
-    fitted = []
-    for own, training, _ in dealt:
-        smooth = fit_smooth(features, far, m, training)
-        fitted.append(np.vecdot(features, smooth[own[teachers]]))
+        dealt += islice(draws, constants.SMOOTH_DRAWS - 1)
+    learnt, density = np.mean([held_out, *(learn(one)[1] for one in dealt[1 : constants.DRAWS])], 0)
+    far, fitted, scores = far_weights(learnt, density, m), [], np.full((len(order), 2), np.nan)
+    for one in dealt:
+        smooth = fit_smooth(features, far, m, training_rows(one[teachers], one.max() + 1))
+        fitted.append(np.vecdot(features, smooth[one[teachers]]))
     scores[teachers] = np.column_stack([learnt, np.mean(fitted, axis=0)])
 
     def score_block(fold: int, rows: Ints) -> Floats:

@@ -9,9 +9,8 @@ import pandas as pd
 
 from ocq.results import counted
 from ocq.rows.record import Rows
-from ocq.scorers.mahalanobis import mahalanobis
 from ocq.scoring.covariates.strata import in_strata
-from ocq.scoring.folds import assign_folds, pooled_dependence
+from ocq.scoring.folds import assign_folds, pooled_dependence, training_rows
 from ocq.scoring.learnt import constants
 from ocq.scoring.learnt.contrast import Pool, contrast_scores
 from ocq.scoring.own_scores import with_own_scores
@@ -69,10 +68,10 @@ def _learnt(drift: bool, reference: Reference, rows: Rows, fixed: Scores) -> Sco
     rng = np.random.default_rng(reference.seed)
     draws = map(partial(assign_folds, dependence.together), repeat(rng))
 
-    both, folds = contrast_scores(pool, ranks, draws, dependence.together)
+    both, folds = contrast_scores(pool, ranks, draws, dependence.together, reference.own_scorer)
     far_out = _far_out(base, m, folds)
     both[far_out, 0] -= _BELOW_ALL
-    if reference.scorer_name != mahalanobis.__name__:
+    if reference.own_scorer:
         # A scorer of the user's choosing may see negatives that no distance can.
         both[far_out, 1] = 0
     if ranks.max() + 1 < len(ranks):
@@ -106,6 +105,6 @@ def _ranks(hashes: Ints, base: Floats) -> Ints:
 
 def _far_out(base: Floats, m: int, folds: Ints) -> Flags:
     """Flag the rows that the user's scorer puts far beyond every positive of the other folds."""
-    others = folds[:m] != np.arange(folds.max() + 1)[:, None]
+    others = training_rows(folds[:m], folds.max() + 1)
     lowest, middle = np.where(others, base[:m], base[:m].max()).min(axis=1), np.median(base[:m])
     return base < (middle - constants.FAR_OUT * (middle - lowest).clip(0))[folds]

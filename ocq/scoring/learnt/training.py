@@ -4,7 +4,7 @@ A fold's score is learnt from the other folds' training rows alone, down to the 
 them are negatives. Its own rows, labelled or not, are therefore treated alike.
 """
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import reduce
 
@@ -28,12 +28,12 @@ class Contrast:
     marks: Flags  # the positives and the likely negatives, by fold
     fits: Fits
     scales: Mapping[str, NormalScale]
-    choices: Ints  # each fold's place in BLENDS
+    blends: Sequence[Mapping[str, float]]  # each fold's choice
 
     def score(
         self, scorer: Floats, tamed: Floats, points: Floats, features: Floats, fold: int
     ) -> Floats:
-        one, blend = slice(fold, fold + 1), constants.BLENDS[self.choices[fold]]
+        one, blend = slice(fold, fold + 1), self.blends[fold]
         near = densities(points, self.terms, self.marks[:, fold])
         fits = self.fits.of(one)
         ridge = fits.ridge @ features.T
@@ -50,6 +50,7 @@ def learn_contrast(
     m: int,
     training: Flags,
     units: Ints,
+    own_scorer: bool,
 ) -> tuple[Contrast, Floats, Floats]:
     """Return the contrast, and each fold's score and positives' density at each training row.
 
@@ -69,17 +70,20 @@ def learn_contrast(
     fits = Fits(tails, ridge, 0 * positive_laws)
 
     scales, parts = {}, {}
-    blends, names = constants.FIRST_GUESSES, ["scorer", "column", "ridge", "density"]
+    alone = (constants.SCORER_ALONE,) * own_scorer
+    blends, names = constants.FIRST_GUESSES + alone, ["scorer", "column", "ridge", "density"]
     for rounds_left in range(constants.ROUNDS, -1, -1):
         for name in names:
             scales[name], parts[name] = normal_scores(part(name, fits, rows))
         scores = np.array([_blended(blend, parts) for blend in blends])
         choices, marked = best_blend(scores, positives, unlabelled)
         if rounds_left:
-            negatives, blends, names = marked, constants.BLENDS, list(NEED_NEGATIVES)
+            negatives, blends, names = marked, constants.BLENDS + alone, list(NEED_NEGATIVES)
             rows = replace(rows, near_negatives=negatives[:, m:].astype(np.float32) @ of_sample)
             fits = replace(fits, laws=normal_laws(points, negatives) - positive_laws)
-    contrast = Contrast(terms, np.array([positives, negatives]), fits, scales, choices)
+    contrast = Contrast(
+        terms, np.array([positives, negatives]), fits, scales, [blends[at] for at in choices]
+    )
     return contrast, scores[choices, np.arange(len(choices))], near
 
 
