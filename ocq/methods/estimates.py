@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 from functools import partial
+from numbers import Integral
 from typing import Any
 
 import numpy as np
@@ -10,34 +11,31 @@ from numpy.typing import ArrayLike, NDArray
 from ocq.checks import check_conf_level, check_flag
 from ocq.methods.counts import count_batch
 from ocq.methods.shares import Method, Shares
-from ocq.results import Estimate
+from ocq.results import Estimate, Procedure
 from ocq.rows import read_positive_scores, read_scores
-from ocq.types import Floats
+from ocq.types import Floats, Seed
 
 
-def batch_estimate(
-    method: Method, shares: Shares, conf_level: float, population: bool
-) -> Estimate[Floats]:
+def batch_estimate(procedure: Procedure, shares: Shares) -> Estimate[Floats]:
     """Return a result with an entry for each group."""
     return Estimate(
-        method=method.name,
+        method=procedure.method,
         estimate=shares.estimate,
         n=shares.counts.n,
         n_positives=shares.counts.m,
-        conf_level=conf_level,
-        population=population,
-        assumption=shares.assumption or method.assumption,
-        _find_limits=partial(shares.limits, (1 - conf_level) / 2),
+        conf_level=procedure.conf_level,
+        population=procedure.population,
+        assumption=procedure.assumption,
+        _find_limits=partial(shares.limits, (1 - procedure.conf_level) / 2),
+        _procedure=procedure,
         notes=shares.notes(),
         **shares.flags,
     )
 
 
-def single_estimate(
-    method: Method, shares: Shares, conf_level: float, population: bool
-) -> Estimate[float]:
+def single_estimate(procedure: Procedure, shares: Shares) -> Estimate[float]:
     """Return the result for a sample with one group. Only here do arrays become numbers."""
-    fields = vars(batch_estimate(method, shares, conf_level, population))
+    fields = vars(batch_estimate(procedure, shares))
     fields["_find_limits"] = partial(_items, *fields["_find_limits"]())
     arrays = {name: value.item() for name, value in fields.items() if isinstance(value, np.ndarray)}
     return Estimate(**(fields | arrays))
@@ -49,8 +47,12 @@ def estimate_from_scores(
     sample_scores: ArrayLike,
     conf_level: float,
     population: bool,
+    **rngs: Seed,
 ) -> Estimate[Any]:
-    """Apply a method to ready scores: one sample, or a matrix with one to a row."""
+    """Apply a method to ready scores: one sample, or a matrix with one to a row.
+
+    `rngs` holds the seed of a method that has one, under its function's name.
+    """
     labelled = read_positive_scores(positive_scores)
     scores = read_scores(sample_scores, "sample_scores", batch=True)
     conf_level, population = check_conf_level(conf_level), check_flag("population", population)
@@ -58,9 +60,24 @@ def estimate_from_scores(
         labelled, np.atleast_2d(scores), method.cuts(labelled), population=population
     )
     shares = method.estimate(counts)
+    procedure = Procedure(
+        method.name,
+        method.assumption,
+        conf_level,
+        population,
+        n=scores.size,
+        n_positives=len(labelled),
+        seeds=stated_seeds(**rngs),
+        n_groups=len(counts.n),
+    )
     if scores.ndim == 1:
-        return single_estimate(method, shares, conf_level, population)
-    return replace(batch_estimate(method, shares, conf_level, population), n=scores.shape[1])
+        return single_estimate(procedure, shares)
+    return replace(batch_estimate(procedure, shares), n=scores.shape[1])
+
+
+def stated_seeds(**rngs: Seed) -> dict[str, int | None]:
+    """Return each seed that a reader could type again, and None for a Generator."""
+    return {name: int(rng) if isinstance(rng, Integral) else None for name, rng in rngs.items()}
 
 
 def _items(low: NDArray, high: NDArray) -> tuple[float, float]:

@@ -1,14 +1,14 @@
 """What the verbs share: their first argument, and the form of a result by group."""
 
 from collections.abc import Hashable, Iterable, Mapping
-from dataclasses import replace
+from dataclasses import asdict, replace
 from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
 
 from ocq.checks import check_flag, seed_of
-from ocq.results import tidy
+from ocq.results import Procedure, tidy
 from ocq.rows.frames import fold_text
 from ocq.rows.keys import key_columns, key_specs
 from ocq.rows.record import Survey
@@ -93,6 +93,12 @@ def keyed(keys: pd.DataFrame, table: pd.DataFrame, notes: tuple[str, ...] = ()) 
     repeated = keys.loc[keys.index.repeat(len(table) // len(keys))].reset_index(drop=True)
     table = pd.concat([repeated, table], axis=1)
     table.attrs["notes"] = notes
+    return table
+
+
+def reportable(table: pd.DataFrame, *procedures: Procedure) -> pd.DataFrame:
+    """Keep in `attrs` how each class's rows of the table were reached."""
+    table.attrs["procedures"] = [asdict(procedure) for procedure in procedures]
     return table
 
 

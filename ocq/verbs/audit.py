@@ -1,6 +1,7 @@
 """The positives' share of a sample, from rows that were checked by eye."""
 
 from collections import Counter
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -10,12 +11,12 @@ import pandas as pd
 from ocq.checks import check_conf_level, check_flag
 from ocq.methods.audit.agreement import CONSISTENT, UNDECIDED, judged_share
 from ocq.methods.audit.share import finished_groups
-from ocq.results import Estimate, counted
+from ocq.results import Estimate, Procedure, counted
 from ocq.rows import as_frame
 from ocq.rows.audit_table import AuditDesign, AuditTable, read_audit_table
 from ocq.rows.verdicts import read_verdicts
 from ocq.types import Floats, Table
-from ocq.verbs.arguments import keyed
+from ocq.verbs.arguments import keyed, reportable
 
 _ASSUMPTION = "The limits assume only that the verdicts are right"
 _INDEPENDENT = ", and that the sample's rows were drawn independently from the population"
@@ -74,6 +75,19 @@ def audit(rows: Table, verdict: Any, *, conf_level: float = 0.95, population: bo
     verdicts = read_verdicts(frame, verdict, table)
     groups = finished_groups(table.picks, verdicts)
     picked = Counter(pick.design.group for pick in table.picks)
+    designs = [picks[0].design for picks, _ in groups]
+    procedure = Procedure(
+        "audit",
+        f"{_ASSUMPTION}{_INDEPENDENT * population}.",
+        conf_level,
+        population,
+        n=sum(design.rows for design in designs),
+        n_positives=designs[0].labelled,
+        seeds={"audit_rows": designs[0].seed},
+        verb="audit",
+        n_groups=len(groups),
+        n_verdicts=sum(len(picks) for picks, _ in groups),
+    )
 
     records = []
     for picks, used in groups:
@@ -86,8 +100,9 @@ def audit(rows: Table, verdict: Any, *, conf_level: float = 0.95, population: bo
             n_positives=design.labelled,
             conf_level=conf_level,
             population=population,
-            assumption=f"{_ASSUMPTION}{_INDEPENDENT * population}.",
+            assumption=procedure.assumption,
             _find_limits=partial(_pair, low, high),
+            _procedure=procedure,
             agreement=agreement,
             notes=_notes(design, agreement, used, picked[design.group] - len(picks)),
         )
@@ -97,7 +112,8 @@ def audit(rows: Table, verdict: Any, *, conf_level: float = 0.95, population: bo
         records.append(result.to_frame().drop(columns="method").assign(**figures, blanks=blanks))
     keys = table.keys if table.keys.shape[1] else _numbered(table)
     firsts = [picks[0].id - 1 for picks, _ in groups]
-    return keyed(keys.iloc[firsts].reset_index(drop=True), pd.concat(records, ignore_index=True))
+    shares = keyed(keys.iloc[firsts].reset_index(drop=True), pd.concat(records, ignore_index=True))
+    return reportable(shares, replace(procedure, keys=tuple(map(str, keys.columns))))
 
 
 def _pair(low: float, high: float) -> tuple[float, float]:

@@ -2,6 +2,7 @@
 
 import inspect
 from collections.abc import Callable, Hashable, Mapping
+from dataclasses import replace
 from typing import Any, overload
 
 import numpy as np
@@ -14,9 +15,8 @@ from ocq.methods.exclusive.shares import with_rest
 from ocq.methods.odin import odin_method
 from ocq.methods.pat import pat_method
 from ocq.methods.pat_odin import pat_odin_method
-from ocq.methods.shares import Method, Shares
-from ocq.results import Estimate
-from ocq.rows.record import Rows
+from ocq.methods.shares import Counted, Method
+from ocq.results import Estimate, Procedure
 from ocq.scoring.reference import Reference
 from ocq.types import Scorer, Seed, Table
 from ocq.verbs.arguments import (
@@ -26,9 +26,11 @@ from ocq.verbs.arguments import (
     holds_classes,
     keyed,
     refuse_unfit_for_exclusive,
+    reportable,
     survey_of,
 )
 from ocq.verbs.counting import count_classes
+from ocq.verbs.procedure import procedure_of
 
 METHODS: dict[str, Callable[..., Method]] = {
     "adaptive": adaptive_method,
@@ -174,16 +176,23 @@ def quantify(
     if check_flag("exclusive", exclusive):
         refuse_unfit_for_exclusive(classes, several, method)
     counted = count_classes(chosen, classes.values(), sample, survey, columns, scorer, rng)
+    procedures = [
+        procedure_of("quantify", chosen, *one, survey, conf_level, rng)
+        for one in zip(classes.values(), counted, strict=True)
+    ]
+    if not several:
+        return shares_result(procedures[0], counted[0])
+
+    procedures = [
+        replace(one, name=str(name), exclusive=bool(exclusive))
+        for name, one in zip(classes, procedures, strict=True)
+    ]
     if exclusive:
         classes, counted = [*classes, REST], with_rest(chosen, counted)
-
-    if not (survey.by or several):
-        return single_estimate(chosen, counted[0].shares, conf_level, survey.population)
     tables = {
-        name: shares_table(chosen, one.rows, one.shares, conf_level)
-        for name, one in zip(classes, counted, strict=True)
+        name: _shares_table(procedures[0], one) for name, one in zip(classes, counted, strict=True)
     }
-    return by_class(tables) if several else tables[None]
+    return reportable(by_class(tables), *procedures)
 
 
 def method_named(name: str, options: dict[str, Any], rng: Seed = 0) -> Method:
@@ -197,10 +206,17 @@ def method_named(name: str, options: dict[str, Any], rng: Seed = 0) -> Method:
     return METHODS[name](**options, **({"rng": rng} if "rng" in allowed else {}))
 
 
-def shares_table(method: Method, rows: Rows, shares: Shares, conf_level: float) -> pd.DataFrame:
+def shares_result(procedure: Procedure, found: Counted) -> Estimate[float] | pd.DataFrame:
+    """Return one class's estimate or, if the sample has groups, its table."""
+    if procedure.keys:
+        return reportable(_shares_table(procedure, found), procedure)
+    return single_estimate(procedure, found.shares)
+
+
+def _shares_table(procedure: Procedure, found: Counted) -> pd.DataFrame:
     """Return a row for each group, with its keys."""
-    result = batch_estimate(method, shares, conf_level, population=False)
-    table = result.to_frame().drop(columns="method")
+    rows, shares = found.rows, found.shares
+    table = batch_estimate(procedure, shares).to_frame().drop(columns="method")
     if rows.empty_cells.any():
         table["empty_cells"] = rows.empty_cells
     if rows.unjudged.any():

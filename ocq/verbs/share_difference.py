@@ -1,5 +1,6 @@
 """Whether the share differs between groups."""
 
+from dataclasses import replace
 from datetime import date
 from typing import Any
 
@@ -14,8 +15,9 @@ from ocq.rows.keys import key_specs, number_groups
 from ocq.scoring.reference import Reference
 from ocq.stats.holm import holm
 from ocq.types import Ints, Scorer, Seed, Table
-from ocq.verbs.arguments import Columns, keyed, survey_of
+from ocq.verbs.arguments import Columns, keyed, reportable, survey_of
 from ocq.verbs.counting import count_classes
+from ocq.verbs.procedure import procedure_of
 
 _MOST_PAIRS = 200_000
 
@@ -130,7 +132,9 @@ def share_difference(
     )
     names = [common.iloc[a], compared.iloc[a].add_suffix("_a"), compared.iloc[b].add_suffix("_b")]
     pairs = pd.concat([part.reset_index(drop=True) for part in names], axis=1)
-    return keyed(pairs, table, counted.notes)
+    how = procedure_of("share_difference", method, reference, counted, survey, conf_level, rng)
+    how = replace(how, n_pairs=len(table), within=len(strata))
+    return reportable(keyed(pairs, table, counted.notes), how)
 
 
 def _pairs(common: pd.DataFrame, compared: pd.DataFrame, against: Any) -> tuple[Ints, Ints]:

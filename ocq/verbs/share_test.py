@@ -1,6 +1,6 @@
 """A test of the share against a stated value."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from typing import Any, overload
 
 import pandas as pd
@@ -8,11 +8,12 @@ import pandas as pd
 from ocq.checks import check_choice, check_conf_level, check_number
 from ocq.methods.adaptive.method import adaptive_method
 from ocq.methods.significance import ALTERNATIVES, LEAST_P, limits_for, p_values
-from ocq.results import report, sizes_line
+from ocq.results import Procedure, report, sizes_line
 from ocq.scoring.reference import Reference
 from ocq.types import Scorer, Seed, Table
-from ocq.verbs.arguments import Columns, keyed, survey_of
+from ocq.verbs.arguments import Columns, keyed, reportable, survey_of
 from ocq.verbs.counting import count_classes
+from ocq.verbs.procedure import procedure_of
 
 _LIKE = "The test assumes that the sample's positives are much like the labelled ones"
 _THIN = (
@@ -54,6 +55,7 @@ class ShareTest:
     n_positives: int
     population: bool
     notes: tuple[str, ...]
+    _procedure: Procedure = field(compare=False)
 
     def to_frame(self) -> pd.DataFrame:
         """Return the test as one row."""
@@ -176,8 +178,10 @@ def share_test(  # type: ignore[misc]
             "conf_high": high,
         }
     )
+    procedure = procedure_of("share_test", method, reference, found, survey, conf_level, rng)
+    procedure = replace(procedure, alternative=alternative)
     if survey.by:
-        return keyed(found.rows.keys, table, found.notes)
+        return reportable(keyed(found.rows.keys, table, found.notes), procedure)
     return ShareTest(
         **table.to_dict("records")[0],
         alternative=alternative,
@@ -185,6 +189,7 @@ def share_test(  # type: ignore[misc]
         n_positives=counts.m,
         population=survey.population,
         notes=found.notes,
+        _procedure=procedure,
     )
 
 

@@ -1,0 +1,63 @@
+"""Noting how a class was counted, so that its result can be written up."""
+
+import pandas as pd
+
+from ocq.methods.estimates import stated_seeds
+from ocq.methods.shares import Counted, Method
+from ocq.results import Procedure
+from ocq.rows.keys import key_columns
+from ocq.rows.record import NO_UNIT, Survey
+from ocq.scoring.reference import Reference
+from ocq.types import Ints, Seed, Table
+
+_MOST_NAMED = 8  # features that a sentence can list
+
+
+def procedure_of(
+    verb: str,
+    method: Method,
+    passed: Reference | Table,
+    found: Counted,
+    survey: Survey,
+    conf_level: float,
+    rng: Seed,
+) -> Procedure:
+    """Describe a count. `passed` is the reference as the user gave it, fitted or not."""
+    reference, rows, verdicts = found.reference, found.rows, found.reference.verdicts
+    rngs = {"fit": passed.seed, verb: rng} if isinstance(passed, Reference) else {verb: rng}
+    n = int(rows.sizes.sum())
+    nameable = reference.schema.named and not reference.sparse and reference.width <= _MOST_NAMED
+    cluster = n_clusters = None
+    if survey.population and rows.clusters.any():
+        named = key_columns([reference.unit_column if survey.cluster is None else survey.cluster])
+        cluster = str(named[0]) if named else ""
+        if len(rows) == n:
+            # A row without a unit is a cluster by itself.
+            n_clusters = _number_named(rows.clusters) + int((rows.clusters == NO_UNIT).sum())
+    return Procedure(
+        method.name,
+        found.shares.assumption or method.assumption,
+        conf_level,
+        survey.population,
+        n=n,
+        n_positives=found.shares.counts.m,
+        seeds=stated_seeds(**rngs),
+        verb=verb,
+        allows_drift=found.shares.counts.drift is not None,
+        keys=tuple(map(str, rows.keys.columns)),
+        n_groups=len(rows.sizes),
+        weighted=bool((rows.own_weights != 1).any()),
+        cluster=cluster,
+        n_clusters=n_clusters,
+        n_features=reference.width,
+        features=tuple(map(str, reference.columns)) if nameable else (),
+        scorer=reference.scorer_name,
+        given=tuple(map(str, reference.given)),
+        n_units=_number_named(reference.rows.units),
+        refit=verdicts.summary() if verdicts else "",
+        by_verdicts=bool(verdicts and verdicts.calibration and method.heeds_verdicts),
+    )
+
+
+def _number_named(units: Ints) -> int:
+    return len(pd.unique(units[units != NO_UNIT])) if units.any() else 0
