@@ -17,6 +17,7 @@ sphinx:
   local_extensions:
     api_links: _ext
     printouts: _ext
+    search_phrases: _ext
   config:
     autosummary_generate: true
     autodoc_preserve_defaults: true

@@ -4,6 +4,7 @@ parts:
   - caption: Start here
     chapters:
       - file: start
+      - file: own-data/own-data
   - caption: Guides
     chapters:
       - file: guides/count-a-class
