@@ -77,6 +77,7 @@ class Procedure:
     name: str | None = None  # of the class, among several
     exclusive: bool = False
     alternative: str = ""
+    formula: str = ""
     n_verdicts: int = 0
     n_pairs: int = 0
     within: int = 0  # the number of leading keys within which groups were compared

@@ -7,10 +7,10 @@ from docutils import nodes
 from sphinx import addnodes
 from sphinx.application import Sphinx
 
-# For each page, its phrases and the heading that each leads to.
+# For each page, its phrases and the heading that each leads to. Half a phrase is enough to match.
 _PHRASES = {
-    "start": {"confidence interval": "confidence-interval"},
-    "guides/over-time": {"per night": "one-estimate-for-each-night"},
+    "start": {"confidence intervals": "confidence-interval"},
+    "guides/over-time": {"share per night": "one-estimate-for-each-night"},
 }
 
 

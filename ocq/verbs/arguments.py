@@ -99,6 +99,7 @@ def keyed(keys: pd.DataFrame, table: pd.DataFrame, notes: tuple[str, ...] = ()) 
 def reportable(table: pd.DataFrame, *procedures: Procedure) -> pd.DataFrame:
     """Keep in `attrs` how each class's rows of the table were reached."""
     table.attrs["procedures"] = [asdict(procedure) for procedure in procedures]
+    table.attrs["conf_level"] = procedures[0].conf_level  # for a plot's legend
     return table
 
 

@@ -4,9 +4,8 @@ from typing import Any
 
 import pandas as pd
 
-from ocq.results import Estimate, Procedure
+from ocq.results import Procedure
 from ocq.verbs.diagnose import Diagnosis
-from ocq.verbs.share_test import ShareTest
 from ocq.verbs.writing import findings
 from ocq.verbs.writing.methods import PAPER, method_sentences
 
@@ -15,9 +14,10 @@ _FINDINGS = {
     "diagnose": findings.estimates,
     "share_test": findings.tests,
     "share_difference": findings.differences,
+    "share_glm": findings.coefficients,
     "audit": findings.audits,
 }
-_TAKES = "the result of quantify, share_test, share_difference or audit"
+_TAKES = "the result of quantify, share_test, share_difference, share_glm or audit"
 
 
 def report(result: Any) -> str:
@@ -31,9 +31,9 @@ def report(result: Any) -> str:
     Parameters
     ----------
     result : result
-        What `quantify`, `share_test`, `share_difference` or `audit` returned. A table of up to six
-        groups or pairs is read out in full, and a longer one by its range. To read out certain
-        rows, select them first. A table keeps its methods in ``attrs``, which a CSV file loses.
+        What `quantify`, `share_test`, `share_difference`, `share_glm` or `audit` returned. A table
+        of up to six groups or pairs is read out in full, and a longer one by its range. To read out
+        certain rows, select them first. A table keeps its methods in ``attrs``, which CSV loses.
 
     Returns
     -------
@@ -64,7 +64,7 @@ def _parts(result: Any) -> tuple[list[Procedure], pd.DataFrame, tuple[str, ...]]
     """Return how each class was counted, the figures, and the notes on them."""
     if isinstance(result, Diagnosis):
         return _parts(result.result)
-    if isinstance(result, Estimate | ShareTest):
+    if hasattr(result, "_procedure"):
         return [result._procedure], result.to_frame(), result.notes
     if not isinstance(result, pd.DataFrame):
         raise TypeError(f"result must be {_TAKES}, not a {type(result).__name__}.")

@@ -21,6 +21,7 @@ from ocq.verbs.writing.words import (
 
 Row: TypeAlias = dict[str, Any]
 
+_MOST_TERMS = 12  # coefficients have no range to stand for them, so more are listed
 _SENTENCE_END = re.compile(r"(?<=\.) (?=[A-Z])")
 _NAMES_CODE = re.compile(r"ocq\.\w|\w=")
 
@@ -129,6 +130,16 @@ def audits(how: Procedure, table: pd.DataFrame) -> list[str]:
                 f"The limits allow for both answers to {counted(blanks, 'blank verdict')}."
             )
     return sentences
+
+
+def coefficients(how: Procedure, table: pd.DataFrame) -> list[str]:
+    terms = (
+        f"{row['estimate']:#.3g} ({level(how.conf_level)} CI {row['conf_low']:#.3g} to "
+        f"{row['conf_high']:#.3g}, {p_text(row['p_value'])}) for {row['term']}"
+        for row in table.head(_MOST_TERMS).to_dict("records")
+    )
+    first = f"first {_MOST_TERMS} of the {len(table):,} " * (len(table) > _MOST_TERMS)
+    return [f"In log odds, the {first}coefficients were {joined(terms)}."]
 
 
 def remarks(notes: Iterable[str]) -> list[str]:

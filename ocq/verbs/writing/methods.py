@@ -14,6 +14,11 @@ _EXCLUSIVE = (
     "The classes were taken to exclude one another, so their shares and that of the rest add up "
     "to 100%, and each upper limit allows for drift only as far as some class showed signs of it."
 )
+_REGRESSION = (
+    "In the regression, a row's passing a threshold on the score stood in for its class, scaled by "
+    "the rate at which the labelled positives pass. The limits allow for the error of that rate, "
+    "and for any disagreement between a strict and a lenient threshold."
+)
 
 
 def method_sentences(procedures: Sequence[Procedure]) -> list[str]:
@@ -23,6 +28,7 @@ def method_sentences(procedures: Sequence[Procedure]) -> list[str]:
         _aim(procedures),
         *_by_class(procedures, _labelled, _refitted, _method, _conditions),
         *[_EXCLUSIVE] * first.exclusive,
+        *[_REGRESSION] * bool(first.formula),
         *_by_class(procedures, _design),
         _scope(first),
         *_by_class(procedures, _assumption, _software),
@@ -54,6 +60,11 @@ def _aim(procedures: Sequence[Procedure]) -> str:
         sample = f"each of {first.n_groups:,} samples of {counted(first.n / first.n_groups, 'row')}"
     else:
         sample = f"a sample of {rows}"
+    if first.formula:
+        return (
+            "We fitted a logistic regression of one class's share (the positives') on "
+            f"{first.formula}, in {sample} whose classes were unknown."
+        )
     if first.name is None:
         return f"We estimated the share of one class (the positives) in {sample}."
     names = joined(str(one.name) for one in procedures)
