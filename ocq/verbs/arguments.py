@@ -112,5 +112,5 @@ def by_class(tables: Mapping[Hashable, pd.DataFrame]) -> pd.DataFrame:
     for name in stacked.columns.intersection(["empty_cells", "unjudged"]):
         stacked[name] = stacked[name].fillna(0).astype(int)
     notes = [f"{name}: {note}" for name, table in tables.items() for note in table.attrs["notes"]]
-    stacked.attrs = next(iter(tables.values())).attrs | {"notes": tuple(notes)}
+    stacked.attrs["notes"] = tuple(notes)
     return stacked

@@ -221,6 +221,4 @@ def _shares_table(procedure: Procedure, found: Counted) -> pd.DataFrame:
         table["empty_cells"] = rows.empty_cells
     if rows.unjudged.any():
         table["unjudged"] = rows.unjudged
-    table = keyed(rows.keys, table, shares.notes(rows.keys))
-    table.attrs["conf_level"] = conf_level
-    return table
+    return keyed(rows.keys, table, shares.notes(rows.keys))

@@ -179,6 +179,17 @@ def test_an_audit_by_group_counts_its_blanks(reference, sample):
     assert reads_out(text, table) and "40 rows picked" in text and "3 blank verdicts" in text
 
 
+def test_a_model_states_its_formula_its_clusters_and_each_term(reference, sample):
+    model = ocq.share_glm(reference, sample, "site", cluster="night", drift=0.2, rng=2)
+    text, site = ocq.report(model), ocq.tidy(model).iloc[1]
+    stated = ["logistic regression", "on site", "1,100 rows", "9 clusters (night)", "population"]
+    stated += ["more than 0.2 standard", "seed 2 for share_glm"]
+    assert [part for part in stated if part not in text] == []
+    [read] = re.findall(r"and (\S+) \(95% CI (\S+) to (\S+), p = (\S+)\) for site\[T.village", text)
+    wanted = site[["estimate", "conf_low", "conf_high", "p_value"]].tolist()
+    assert [*map(float, read)] == pytest.approx(wanted, rel=0.05)
+
+
 def test_what_cannot_be_reported_is_refused_with_the_remedy(nightly):
     with pytest.raises(TypeError, match="result of quantify"):
         ocq.report(0.3)
