@@ -1,14 +1,14 @@
 """What the verbs share: their first argument, and the form of a result by group."""
 
 from collections.abc import Hashable, Iterable, Mapping
-from dataclasses import replace
+from dataclasses import asdict, replace
 from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
 
 from ocq.checks import check_flag, seed_of
-from ocq.results import tidy
+from ocq.results import Procedure, tidy
 from ocq.rows.frames import fold_text
 from ocq.rows.keys import key_columns, key_specs
 from ocq.rows.record import Survey
@@ -96,6 +96,13 @@ def keyed(keys: pd.DataFrame, table: pd.DataFrame, notes: tuple[str, ...] = ()) 
     return table
 
 
+def reportable(table: pd.DataFrame, *procedures: Procedure) -> pd.DataFrame:
+    """Keep in `attrs` how each class's rows of the table were reached."""
+    table.attrs["procedures"] = [asdict(procedure) for procedure in procedures]
+    table.attrs["conf_level"] = procedures[0].conf_level  # for a plot's legend
+    return table
+
+
 def by_class(tables: Mapping[Hashable, pd.DataFrame]) -> pd.DataFrame:
     """Stack the classes' tables, and name the class in each note."""
     if any("class" in table for table in tables.values()):
@@ -105,5 +112,5 @@ def by_class(tables: Mapping[Hashable, pd.DataFrame]) -> pd.DataFrame:
     for name in stacked.columns.intersection(["empty_cells", "unjudged"]):
         stacked[name] = stacked[name].fillna(0).astype(int)
     notes = [f"{name}: {note}" for name, table in tables.items() for note in table.attrs["notes"]]
-    stacked.attrs = next(iter(tables.values())).attrs | {"notes": tuple(notes)}
+    stacked.attrs["notes"] = tuple(notes)
     return stacked
