@@ -63,12 +63,12 @@ from ocq.verbs.kinds import kinds
 from ocq.verbs.plan import Plan, plan
 from ocq.verbs.quantify import quantify
 from ocq.verbs.refit import refit
+from ocq.verbs.report import report
 from ocq.verbs.share_chart import share_chart
 from ocq.verbs.share_difference import share_difference
 from ocq.verbs.share_glm import ShareGLM, share_glm
 from ocq.verbs.share_test import ShareTest, share_test
-
-__version__ = "0.2.0"
+from ocq.version import __version__ as __version__
 
 __all__ = [
     "DEFAULT_CLASSIFIERS",
@@ -141,6 +141,7 @@ __all__ = [
     "plot_trend",
     "quantify",
     "refit",
+    "report",
     "share_chart",
     "share_difference",
     "share_glm",

@@ -18,7 +18,7 @@ Figure = TypeVar("Figure", float, Floats)
 Remarks: TypeAlias = dict[str, Flags]
 
 
-def report(title: str, lines: list[str], sentences: tuple[str, ...] = ()) -> str:
+def printout(title: str, lines: list[str], sentences: tuple[str, ...] = ()) -> str:
     """Lay out a result as R lays out a test: a title, figures, then remarks."""
     remarks = [textwrap.fill(sentence, 72) for sentence in sentences]
     return "\n\n".join([f"\t{title}", "\n".join(lines), *remarks])
@@ -195,7 +195,7 @@ class Estimate(Generic[Figure]):
                 f"{100 * self.conf_level:g} percent interval for the share in {scope}:",
                 f" {self.conf_low:.3f} {self.conf_high:.3f}",
             ]
-        return report(title, lines, (self.assumption, *self.notes))
+        return printout(title, lines, (self.assumption, *self.notes))
 
 
 def tidy(result: Any, *, key: str = "name") -> pd.DataFrame:

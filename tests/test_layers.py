@@ -7,7 +7,7 @@ from pathlib import Path
 ROOT = Path(__file__).parents[1]
 LAYERS = [
     *("plots", "studies", "verbs", "methods", "scoring", "scorers", "rows"),
-    *("stats", "datasets", "results", "blocks", "checks", "types"),
+    *("stats", "datasets", "results", "blocks", "checks", "types", "version"),
 ]
 
 

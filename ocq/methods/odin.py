@@ -68,7 +68,9 @@ def odin(
     0.3
     """
     method = odin_method(h=h, d=d, limit=limit, rng=rng)
-    return estimate_from_scores(method, positive_scores, sample_scores, conf_level, population)
+    return estimate_from_scores(
+        method, positive_scores, sample_scores, conf_level, population, odin=rng
+    )
 
 
 def odin_method(

@@ -44,7 +44,9 @@ def pat_odin(
     0.5
     """
     method = pat_odin_method(q=q, h=h, d=d, limit=limit, rng=rng)
-    return estimate_from_scores(method, positive_scores, sample_scores, conf_level, population)
+    return estimate_from_scores(
+        method, positive_scores, sample_scores, conf_level, population, pat_odin=rng
+    )
 
 
 def pat_odin_method(

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from ocq.blocks import in_blocks
-from ocq.results import counted, report
+from ocq.results import counted, printout
 from ocq.rows import Schema, expand, refuse_empty_columns
 from ocq.rows.duplicates import Distinct
 from ocq.rows.empty import fill_sample
@@ -127,7 +127,7 @@ class Reference:
         if self.conditions:
             lines += summary_lines(self.conditions, self.schema)
         remarks = (self.verdicts.summary(),) if self.verdicts else ()
-        return report("Reference for one-class quantification", lines, remarks)
+        return printout("Reference for one-class quantification", lines, remarks)
 
 
 def read_measured(reference: Reference, table: Table, survey: Survey) -> Rows:

@@ -19,7 +19,7 @@ from ocq.scoring.reference import Reference, as_measured, completed, read_measur
 from ocq.scoring.suspects import with_suspects_settled
 from ocq.types import Floats, Ints, Table
 
-_WEIGHTED = "The share is weighted, and so is the count, with the weights scaled to average 1."
+WEIGHTED = "The share is weighted, and so is the count, with the weights scaled to average 1."
 _SURELY_SEEN = 20  # rows of a category that a pure sample would be expected to hold
 
 
@@ -74,7 +74,7 @@ def _ready(reference: Reference, sample: Sample) -> Rows:
 
 
 def _notes(reference: Reference, rows: Rows) -> tuple[str, ...]:
-    notes = [_WEIGHTED] if (rows.own_weights != 1).any() else []
+    notes = [WEIGHTED] if (rows.own_weights != 1).any() else []
     if reference.conditions and rows.unjudged.any():
         notes.append(unjudged_note(reference.conditions, rows))
     where = [

@@ -12,9 +12,8 @@ from ocq.methods.adaptive.method import adaptive_method
 from ocq.methods.adaptive.remarks import SEE_DIAGNOSE
 from ocq.methods.adaptive.sensitivity import limits_by_drift, tipping_point
 from ocq.methods.counts import count, cuts_at
-from ocq.methods.estimates import single_estimate
 from ocq.methods.limits import one_cut_limits
-from ocq.results import Estimate, report, sizes_line
+from ocq.results import Estimate, printout, sizes_line
 from ocq.rows.record import Rows
 from ocq.scoring.radius import distance_between_units, radius_scores
 from ocq.scoring.reference import Reference
@@ -25,7 +24,8 @@ from ocq.verbs.arguments import Columns, keyed, survey_of
 from ocq.verbs.column_changes import column_changes, likely_condition, moved_columns
 from ocq.verbs.counting import count_classes
 from ocq.verbs.kinds import described, rest_of
-from ocq.verbs.quantify import shares_table
+from ocq.verbs.procedure import procedure_of
+from ocq.verbs.quantify import shares_result
 
 _QUANTILES = np.r_[0, 0.01, 0.025, np.arange(1, 19) / 20]
 JUDGED_PART = (0.25, 0.7)  # few negatives get this far
@@ -105,7 +105,7 @@ class Diagnosis:
             if isinstance(self.result, Estimate)
             else self._group_lines(self.result)
         )
-        return report("Diagnosis of a one-class estimate", lines, self.notes)
+        return printout("Diagnosis of a one-class estimate", lines, self.notes)
 
     def _group_lines(self, table: pd.DataFrame) -> list[str]:
         width = len(self.columns) // len(table)
@@ -232,10 +232,9 @@ def diagnose(
     moved = moved_columns(changes, fitted.width)
     levels_off = bool(shares.flags["levels_off"].all())
     drifted = bool(np.any(shares.flags.get("drifted", False)))
+    procedure = procedure_of("diagnose", method, reference, found, survey, conf_level, rng)
     return Diagnosis(
-        result=shares_table(method, rows, shares, conf_level)
-        if keys
-        else single_estimate(method, shares, conf_level, population),
+        result=shares_result(procedure, found),
         levels_off=levels_off,
         drifted=drifted,
         curve=keyed(rows.keys, _curves(rows, scores, radii, tail)),

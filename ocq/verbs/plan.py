@@ -16,7 +16,7 @@ from ocq.methods.audit.sizing import AuditPlan, plan_audit
 from ocq.methods.planning import DISTINCT, pilot_classes, simulate
 from ocq.methods.shares import Method, Shares
 from ocq.methods.significance import ALTERNATIVES, limits_for
-from ocq.results import counted, report
+from ocq.results import counted, printout
 from ocq.rows.record import Survey
 from ocq.scoring.reference import Reference
 from ocq.types import Scorer, Seed, Table
@@ -91,7 +91,7 @@ class Plan:
             goal = f"a test that the share in {scope} is {side} {self.against:g}"
             figures["power"] = f"{self.power:.2f}"
         lines = [f"{name:>12} = {figure}" for name, figure in figures.items()]
-        return report(f"Plan for {goal}", lines, (self.assumption,))
+        return printout(f"Plan for {goal}", lines, (self.assumption,))
 
 
 @overload

@@ -12,7 +12,7 @@ from ocq.checks import check_conf_level, seed_of
 from ocq.methods.adaptive.method import adaptive_method, check_drift
 from ocq.methods.season.regression import Regression, regress
 from ocq.methods.significance import LEAST_P
-from ocq.results import counted, report, sizes_line
+from ocq.results import Procedure, counted, printout, sizes_line
 from ocq.rows.chunks import is_stream
 from ocq.rows.duplicates import row_hashes
 from ocq.rows.formulas import design_matrix, formula_columns, named_columns, read_like, read_terms
@@ -25,6 +25,7 @@ from ocq.scoring.reference import Reference, read_against
 from ocq.types import Floats, Ints, Scorer, Seed, Table
 from ocq.verbs.arguments import Columns, as_reference
 from ocq.verbs.counting import count_classes
+from ocq.verbs.procedure import procedure_of
 from ocq.verbs.season import features_of, refuse_arrays, remarks_on, stated
 
 _KEPT_PER_CATEGORY = 5_000  # rows of a stream, however many categories share the draw
@@ -82,6 +83,7 @@ class ShareGLM:
     seed: int
     assumption: str
     notes: tuple[str, ...]
+    _procedure: Procedure
     _fit: Regression
     # For each fitted row: the formula's columns, and its cluster, weight and reading.
     _terms: pd.DataFrame
@@ -154,7 +156,7 @@ class ShareGLM:
             "---",
             "Signif. codes:  0 '***' 0.001 '**' 0.01 '*' 0.05 '.' 0.1 ' ' 1",
         ]
-        return report("Logistic regression of a share", lines, (self.assumption, *self.notes))
+        return printout("Logistic regression of a share", lines, (self.assumption, *self.notes))
 
 
 def _stars(p_value: float) -> str:
@@ -265,11 +267,14 @@ def share_glm(
     assumption = found.shares.assumption or method.assumption
     independent = "rows" if clusters is None else "clusters"
     named = cluster if cluster is not None else fitted.unit_column
+    wider = replace(survey, population=True)
+    procedure = procedure_of("share_glm", method, reference, found, wider, conf_level, seed)
+    n_clusters = None if clusters is None else int(clusters.max()) + 1
     return ShareGLM(
         formula=formula,
         n=len(design),
         n_positives=len(found.scores.labelled),
-        n_clusters=None if clusters is None else int(clusters.max()) + 1,
+        n_clusters=n_clusters,
         cluster=named if clusters is not None and key_columns([named]) else None,
         weighted=bool((rows.own_weights != 1).any()),
         given=fitted.given,
@@ -278,6 +283,7 @@ def share_glm(
         seed=seed,
         assumption=f"Takes the {independent} to be independent. {assumption}",
         notes=(*notes, *_remarks(fit), *remarks_on(found)),
+        _procedure=replace(procedure, formula=formula, n=len(design), n_clusters=n_clusters),
         _fit=fit,
         _terms=terms,
         _categories=_categories(terms, names),

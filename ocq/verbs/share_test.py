@@ -8,7 +8,7 @@ import pandas as pd
 from ocq.checks import check_choice, check_conf_level, check_number
 from ocq.methods.adaptive.method import adaptive_method
 from ocq.methods.significance import ALTERNATIVES, LEAST_P, limits_for, p_values
-from ocq.results import Procedure, report, sizes_line
+from ocq.results import Procedure, printout, sizes_line
 from ocq.scoring.reference import Reference
 from ocq.types import Scorer, Seed, Table
 from ocq.verbs.arguments import Columns, keyed, reportable, survey_of
@@ -82,7 +82,7 @@ class ShareTest:
             advice = ' To show that, pass alternative="greater".' * (self.share < 1)
             remarks.append(f"This does not show that the share reaches {self.share:g}.{advice}")
         sides = "Two" if self.alternative == "two-sided" else "One"
-        return report(f"{sides}-sided test of a share", lines, (*remarks, *self.notes))
+        return printout(f"{sides}-sided test of a share", lines, (*remarks, *self.notes))
 
 
 @overload

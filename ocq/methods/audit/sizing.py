@@ -10,7 +10,7 @@ from scipy.special import betaincinv
 
 from ocq.checks import check_count, check_number
 from ocq.methods.audit.slices import focus_length, focus_picks
-from ocq.results import report
+from ocq.results import printout
 
 # Under a useless ranking, an audit is this much wider than the exact binomial interval, until the
 # unchecked part of the sample falls below the second figure. The audits benchmark checks both.
@@ -63,7 +63,7 @@ class AuditPlan:
             for name, figure in figures.items()
         ]
         scope = "the population" if self.population else "the sample"
-        return report(f"Plan for an audit of the share in {scope}", lines, (_RANGE,))
+        return printout(f"Plan for an audit of the share in {scope}", lines, (_RANGE,))
 
 
 def plan_audit(

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from ocq.checks import check_number
-from ocq.results import counted, report
+from ocq.results import counted, printout
 from ocq.rows import Schema, as_frame, encode, learn_schema
 from ocq.scorers.mahalanobis import mahalanobis
 from ocq.scoring.reference import Reference
@@ -109,7 +109,7 @@ class OneClassClassifier:
             f"threshold:  {self.threshold:.3g}",
             f"targets rejected in cross-validation:  {self.rejected:.1%}",
         ]
-        return report("One-class classifier", lines)
+        return printout("One-class classifier", lines)
 
 
 def one_class_classifier(

@@ -6,7 +6,7 @@ from dataclasses import asdict, dataclass
 
 import pandas as pd
 
-from ocq.results import report
+from ocq.results import printout
 
 
 @dataclass(frozen=True, repr=False)
@@ -133,4 +133,4 @@ def _printout(point: Deterioration | Crossover, title: str, data: str, reading: 
         f"{100 * point.conf_level:g} percent confidence interval:",
         " " + " to ".join(interval),
     ]
-    return report(title, lines, (reading,))
+    return printout(title, lines, (reading,))
