@@ -49,7 +49,6 @@ def frozen_scores(reference: Reference, rows: Rows, baseline: Ints, teaches: Fla
         len(known),
         training_rows(folds, count),
         np.arange(len(folds)),
-        reference.own_scorer,
     )
 
     def scored(table: Rows, base: Floats, folds: Ints) -> Floats:

@@ -16,7 +16,6 @@ from ocq.rows.empty import fill_sample
 from ocq.rows.frames import listed
 from ocq.rows.reading import read_rows
 from ocq.rows.record import Rows, Survey
-from ocq.scorers.mahalanobis import mahalanobis
 from ocq.scorers.probes import checked_scores
 from ocq.scoring.audited.record import Verdicts
 from ocq.scoring.covariates.conditions import Conditions, adjusted, explained, summary_lines
@@ -85,11 +84,6 @@ class Reference:
     def width(self) -> int:
         """The number of feature columns. For a sparse matrix, `columns` names a summary of them."""
         return self.sparse.matrix.shape[1] if self.sparse else len(self.columns)
-
-    @property
-    def own_scorer(self) -> bool:
-        """Whether the scorer is other than the default."""
-        return self.scorer_name != mahalanobis.__name__
 
     @property
     def given(self) -> tuple[Hashable, ...]:

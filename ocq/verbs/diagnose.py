@@ -266,14 +266,15 @@ def _curves(rows: Rows, learnt: Scores, radii: Scores, tail: float) -> pd.DataFr
 
 
 def _drift_guide(share: float, tipping: float, between_units: float) -> tuple[str, ...]:
-    sentences = {
+    tips = (
         f"Even if each moved in the worst direction, the share could exceed {100 * share:g}% only "
-        f"if the positives had moved by more than {tipping:g} standard deviations a column.": tipping
-        > 0,
+        f"if the positives had moved by more than {tipping:g} standard deviations a column."
+    )
+    units = (
         f"The labelled units lie about {between_units:.2g} standard deviations a column from one "
-        "another, which is a guide to drift=.": between_units > 0,
-    }
-    return tuple(sentence for sentence, true in sentences.items() if true)
+        "another, which is a guide to drift=."
+    )
+    return (tips,) * (tipping > 0) + (units,) * (between_units > 0)
 
 
 def _suggestion(

@@ -40,7 +40,7 @@ _DEEP_CUT = 0.6
 # Negatives inferred among the positives' scores hint at others that cannot be seen. The lower limit
 # allows for the root of their share, times the root of a factor: the first of these, plus the
 # second times sqrt(1/n + 1/m), since small tables show less of their overlap.
-_HIDDEN = (1, 8)
+_HIDDEN = (0.8, 8)
 # Below this share the allowance falls in proportion, or it would swallow any rare class.
 _TRACE = 0.0015
 

@@ -44,27 +44,28 @@ TAILS = (0.03, 0.06, 0.12, 0.24)
 # ---- Blending the parts
 
 # Weights on the parts' normal scores. A fold keeps to the first blend unless another is clearly
-# better: negatives may lie inside the positives' cloud, or one column may tell all. No other blend
-# holds "laws": it fits its own marks so well that it would win on the training rows alone.
+# better: the fixed score may know what distances miss, negatives may lie inside the positives'
+# cloud, or one column may tell all. No other blend holds "laws": it fits its own marks so well
+# that it would win on the training rows alone.
 FIRST_GUESSES: tuple[dict[str, float], ...] = (
     {"ridge": 1, "scorer": 0.5},
+    {"scorer": 2},
     {"ridge": 2},
     {"column": 2},
 )
 BLENDS: tuple[dict[str, float], ...] = (
     {"ratio": 1, "ridge": 0.3, "laws": 0.3, "density": 0.2, "scorer": 0.15},
+    {"scorer": 2},
     {"column": 2},
 )
-# A scorer of the user's choosing may know what distances miss, so it may also serve alone.
-SCORER_ALONE = {"scorer": 2.0}
 # Marking negatives and blending again. A second round gains a tenth; a third, nothing.
 ROUNDS = 2
 # A blend is judged by PAT's estimate at its best cut, plus this many standard deviations: enough
 # that the luckiest of many cuts, in many blends, seldom wins.
 BLEND_CAUTION = 4.5
 # Folds that blend differently rank less well together, so another blend pays a price: this many of
-# the middle cut's deviations, up to one, times the odds of a positive failing its cut. Luck plays
-# little part at a low cut.
+# the middle cut's deviations, times the odds of a positive failing its cut. Luck plays little part
+# at a low cut.
 SWITCH = 2
 # Among few rows, one of many columns wins by luck even there. As a fold's training rows fall
 # through this range, the price rises by this many deviations at every cut.

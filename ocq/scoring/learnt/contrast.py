@@ -36,7 +36,7 @@ class Pool:
 
 
 def contrast_scores(
-    pool: Pool, ranks: Ints, draws: Iterator[Ints], units: Ints, own_scorer: bool
+    pool: Pool, ranks: Ints, draws: Iterator[Ints], units: Ints
 ) -> tuple[Floats, Ints]:
     """Return each pooled row's learnt and smooth score, side by side, and its first fold.
 
@@ -62,7 +62,6 @@ def contrast_scores(
             m,
             training_rows(folds[teachers], folds.max() + 1),
             units[teachers],
-            own_scorer,
         )
         return contrast, np.array(by_fold)[:, folds[teachers], np.arange(len(teachers))]
 

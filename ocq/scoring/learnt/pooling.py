@@ -9,6 +9,7 @@ import pandas as pd
 
 from ocq.results import counted
 from ocq.rows.record import Rows
+from ocq.scorers.mahalanobis import mahalanobis
 from ocq.scoring.covariates.strata import in_strata
 from ocq.scoring.folds import assign_folds, pooled_dependence, training_rows
 from ocq.scoring.learnt import constants
@@ -68,10 +69,10 @@ def _learnt(drift: bool, reference: Reference, rows: Rows, fixed: Scores) -> Sco
     rng = np.random.default_rng(reference.seed)
     draws = map(partial(assign_folds, dependence.together), repeat(rng))
 
-    both, folds = contrast_scores(pool, ranks, draws, dependence.together, reference.own_scorer)
+    both, folds = contrast_scores(pool, ranks, draws, dependence.together)
     far_out = _far_out(base, m, folds)
     both[far_out, 0] -= _BELOW_ALL
-    if reference.own_scorer:
+    if reference.scorer_name != mahalanobis.__name__:
         # A scorer of the user's choosing may see negatives that no distance can.
         both[far_out, 1] = 0
     if ranks.max() + 1 < len(ranks):

@@ -38,7 +38,7 @@ def best_blend(scores: Floats, positives: Flags, unlabelled: Flags) -> tuple[Int
     judged = np.where((kept < constants.LEAST_KEPT) | inside_a_tie, np.inf, shares)
     bounds = judged + constants.BLEND_CAUTION * noise * spreads
     if_tiny = np.interp(m + n, constants.TINY, (constants.SWITCH_IF_TINY, 0))
-    bounds[1:] += noise[0] * (np.minimum(1, constants.SWITCH * spreads[1:] ** 2) + if_tiny)
+    bounds[1:] += noise[0] * (constants.SWITCH * spreads[1:] ** 2 + if_tiny)
     choice = bounds.min(axis=-1).argmin(axis=0)
 
     folds = np.arange(len(choice))

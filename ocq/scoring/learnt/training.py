@@ -50,7 +50,6 @@ def learn_contrast(
     m: int,
     training: Flags,
     units: Ints,
-    own_scorer: bool,
 ) -> tuple[Contrast, Floats, Floats]:
     """Return the contrast, and each fold's score and positives' density at each training row.
 
@@ -70,15 +69,14 @@ def learn_contrast(
     fits = Fits(tails, ridge, 0 * positive_laws)
 
     scales, parts = {}, {}
-    alone = (constants.SCORER_ALONE,) * own_scorer
-    blends, names = constants.FIRST_GUESSES + alone, ["scorer", "column", "ridge", "density"]
+    blends, names = constants.FIRST_GUESSES, ["scorer", "column", "ridge", "density"]
     for rounds_left in range(constants.ROUNDS, -1, -1):
         for name in names:
             scales[name], parts[name] = normal_scores(part(name, fits, rows))
         scores = np.array([_blended(blend, parts) for blend in blends])
         choices, marked = best_blend(scores, positives, unlabelled)
         if rounds_left:
-            negatives, blends, names = marked, constants.BLENDS + alone, list(NEED_NEGATIVES)
+            negatives, blends, names = marked, constants.BLENDS, list(NEED_NEGATIVES)
             rows = replace(rows, near_negatives=negatives[:, m:].astype(np.float32) @ of_sample)
             fits = replace(fits, laws=normal_laws(points, negatives) - positive_laws)
     contrast = Contrast(
