@@ -32,14 +32,9 @@ VARIANTS = {
     },
     "the second round": {"ROUNDS": 1},
     "the price of switching": {"SWITCH": 0},
-    "tiny": {"SWITCH_IF_TINY": 0},
+    "its rise in tiny tables": {"SWITCH_IF_TINY": 0},
     "caution in marking": {"ROWS_PER_POSITIVE": 2},
-    "the columns' normal scores": {"VALUE_WEIGHT": 1},
-    "whitening": {"WHITENING": 0},
-    "the background density": {"BACKGROUND": 0},
-    "the rule for far rows": {"FAR_OUT": np.inf},
-    "bw": {"BANDWIDTH": 1.5},
-    "lm": {"LANDMARKS": 96},
+    "further draws of the folds": {"DRAWS": 1},
 }
 
 
@@ -55,11 +50,16 @@ def skewed(rng):
         yield np.exp(2 * positives), [(np.exp(2 * sample), share)]
 
 
+def both_sides(rows):
+    return rows + np.resize([-6, 6], (len(rows), 1)) * np.eye(rows.shape[1])[0]
+
+
 def cases():
     for case in tasks.cases(0, 1, (tasks.every_class, tasks.chosen)):
         yield case.board, case.task, case.positives, case.samples
     rng = np.random.default_rng(0)
     for board, made in {
+        "both sides": simulated(30, 0.5, both_sides, rng),
         "one column": simulated(50, 0.93, lambda rows: rows + 5 * np.eye(50)[0], rng),
         "inside": simulated(10, 0.4, lambda rows: 0.3 * rows, rng),
         "skewed": skewed(rng),
@@ -69,11 +69,11 @@ def cases():
 
 def main():
     errors = []
-    for board, task, positives, samples in list(cases()):
+    for board, task, positives, samples in cases():
         reference = ocq.fit(positives)
         for name, changes in VARIANTS.items():
             with mock.patch.multiple(constants, **changes):
-                for sample, truth in samples:
+                for sample, truth in samples[1:3] or samples:
                     estimate = ocq.quantify(reference, sample, drift=False).estimate
                     errors.append((name, board, task, 100 * abs(estimate - truth)))
     errors = pd.DataFrame(errors, columns=["left out", "board", "task", "error"])

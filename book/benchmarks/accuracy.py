@@ -1,88 +1,52 @@
-"""Measure the default method's limits, and its error beside best-bin estimation on extra trees.
+"""Measure the default beside its rivals, on samples that its constants were not fitted to.
 
 Run as: python book/benchmarks/accuracy.py
 """
 
+from itertools import chain
+
+import numpy as np
+import pandas as pd
 import rivals
+import tasks
 from timing import save
 
 import ocq
 
-# data set, positive class, sample size
-TASKS = {
-    "the paper's": [
-        ("arabic_digit", 0, 400),
-        ("anuran_calls", "Hylidae", 500),
-        ("handwritten_qg", "q", 400),
-        ("letter", "W", 200),
-        ("pendigits", 5, 500),
-        ("htru2", 1, 500),
-        ("wine_quality", "red", 500),
-    ],
-    "overlapping": [
-        ("arabic_digit", 7, 400),
-        ("letter", "O", 200),
-        ("htru2", 0, 500),
-        ("diabetes", "tested_negative", 120),
-        ("wingbeats", 3, 500),
-        ("wingbeats", 5, 500),
-    ],
-    "held back": [
-        ("arabic_digit", 5, 400),
-        ("letter", "K", 200),
-        ("letter", "R", 200),
-        ("pendigits", 3, 500),
-        ("pendigits", 7, 500),
-        ("wingbeats", 4, 500),
-        ("letter", "G", 200),
-    ],
-}
-MOST_POSITIVES = 2200  # half of them are for training
+SEED = 2
+OPTIONS = {"default": {}, "drift=False": {"drift": False}, "PAT": {"method": "pat"}}
 
 
 def trees(positives, sample):
-    return rivals.trees(positives.to_numpy(float))(sample.to_numpy(float))[0]
+    both = pd.get_dummies(pd.concat([positives, sample])).astype(float)
+    known, seen = np.split(both.fillna(both.median()).fillna(0).to_numpy(), [len(positives)])
+    return rivals.trees(known)(seen)
 
 
-def assuming_none(positives, sample):
-    return ocq.quantify(positives, sample, drift=False)
-
-
-def measure(name, positive, size):
-    table = ocq.datasets.load(name).sample(frac=1, random_state=0)
-    table = table[
-        (table["label"] != positive) | ((table["label"] == positive).cumsum() <= MOST_POSITIVES)
-    ]
-    trials = ocq.evaluate(
-        table,
-        "label",
-        positive=positive,
-        methods=["adaptive", assuming_none, trees],
-        sample_size=size,
-        samples=5,
-        progress=False,
-    )
-    errors = (trials["estimate"] - trials["truth"]).abs().groupby(trials["method"]).mean()
-    ours = trials[trials["method"] == "adaptive"]
-    return (
-        *(100 * errors[["adaptive", "assuming_none", "trees"]]),
-        100 * (ours["truth"] <= ours["conf_high"]).mean(),
-        100 * ours["truth"].between(ours["conf_low"], ours["conf_high"]).mean(),
-        100 * (ours["conf_high"] - ours["conf_low"]).mean(),
-    )
+def trials():
+    for case in chain(
+        tasks.cases(SEED, 3, [tasks.chosen]),
+        tasks.cases(SEED, 1, [tasks.every_class, tasks.drifting, tasks.far]),
+    ):
+        reference = ocq.fit(case.positives)
+        for sample, truth in case.samples:
+            for name, options in OPTIONS.items():
+                one = ocq.quantify(reference, sample, **options)
+                yield case.board, case.task, name, truth, one.estimate, one.conf_low, one.conf_high
+            yield case.board, case.task, "trees", truth, *trees(case.positives, sample)
 
 
 def main():
-    rows = [
-        (kind, f"{name}: {positive}", *(round(value, 2) for value in measure(name, positive, size)))
-        for kind, tasks in TASKS.items()
-        for name, positive, size in tasks
-    ]
-    save(
-        rows,
-        ["kind", "task", "default", "drift=False", "trees", "under", "covered", "width"],
-        "accuracy",
-    )
+    keys = ["board", "task", "method"]
+    runs = pd.DataFrame(trials(), columns=[*keys, "truth", "estimate", "low", "high"])
+    runs = runs.assign(
+        error=(runs["estimate"] - runs["truth"]).abs(),
+        covered=runs["truth"].between(runs["low"], runs["high"]).where(runs["low"].notna()),
+        width=runs["high"] - runs["low"],
+    ).astype({"covered": float})
+    table = 100 * runs.groupby(keys, sort=False)[["error", "covered", "width"]].mean()
+    table = table.round(2).reset_index()
+    save(table.to_numpy().tolist(), list(table.columns), "accuracy")
 
 
 if __name__ == "__main__":

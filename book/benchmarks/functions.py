@@ -38,6 +38,24 @@ def calls(n, table, column):
     )
     found["audit_rows"] = partial(ocq.audit_rows, reference, sample, 100)
     rows = found["audit_rows"]()
+    found["refit"] = partial(ocq.refit, reference, rows, rows.index % 2)
+    found["quantify, refitted"] = partial(ocq.quantify, found["refit"](), sample)
+    found["quantify, stated drift"] = partial(ocq.quantify, reference, sample, drift=0.5)
+    nights = np.arange(n) * 20 // n
+    found["quantify, clusters"] = partial(
+        ocq.quantify, reference, sample, cluster=column(nights), population=True
+    )
+    found["kinds"] = partial(ocq.kinds, reference, sample)
+    found["augment, explained"] = partial(ocq.augment, reference, sample, explain=True)
+    named, season = ocq.fit(frame(np.asarray(positives))), frame(np.asarray(sample))
+    season = season.assign(night=nights, heat=np.sin(nights))
+    found["share_glm (always pandas)"] = partial(
+        ocq.share_glm, named, season, "heat", cluster="night"
+    )
+    found["share_chart"] = partial(
+        ocq.share_chart, reference, sample, by=column(nights), baseline=10
+    )
+    found["report"] = partial(ocq.report, found["quantify, adaptive"]())
     found["audit"] = partial(ocq.audit, rows, rows.index % 2)
     found["plan, from a pilot"] = partial(
         ocq.plan, share=0.5, width=0.2, n_positives=1000, reference=reference, sample=sample

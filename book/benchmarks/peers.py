@@ -40,14 +40,14 @@ def on_rows(convert):
     yield (
         "PAT with interval, 500 rows",
         "PAT sweep",
-        1,
+        0.3,
         lambda: ocq.quantify(reference, small, method="pat").conf_low,
         lambda: sweep(small),
     )
     yield (
         "Default with interval, 500 rows",
         "extra trees",
-        7,
+        9,
         lambda: ocq.quantify(reference, small).conf_low,
         lambda: trees(small),
     )

@@ -11,14 +11,14 @@ WIDTH = 27
 
 
 def milliseconds(*calls):
-    """Return each call's best time. They take turns, so a busy moment hurts them alike."""
+    """Return each call's median time. They take turns, so a busy moment hurts them alike."""
     first = [timeit.timeit(call, number=1) for call in calls]
-    best = np.array(first)
-    for _ in range(int(np.clip(6 / sum(first), 1, 7))):
-        for at, call in enumerate(calls):
-            number = int(np.clip(0.05 / best[at], 1, 500))
-            best[at] = min(best[at], timeit.timeit(call, number=number) / number)
-    return 1000 * best
+    numbers = [int(np.clip(0.05 / seconds, 1, 500)) for seconds in first]
+    rounds = [
+        [timeit.timeit(call, number=k) / k for call, k in zip(calls, numbers, strict=True)]
+        for _ in range(int(np.clip(6 / sum(first), 3, 9)))
+    ]
+    return 1000 * np.median(rounds, axis=0)
 
 
 def tables(m, n, *, seed=0):

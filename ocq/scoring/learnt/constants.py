@@ -9,7 +9,7 @@ MOST_SAMPLE = 1_000
 # averaged, and more for the smooth score, which costs little. They touch if
 # PAT's estimate falls by more than CROWDING between the cuts of LOW_END.
 DRAWS, SMOOTH_DRAWS = 4, 10
-LOW_END = (0.005, 0.13)
+LOW_END = (0.005, 0.06)
 CROWDING = 0.02
 # Where common values make up this much of the positives, scores become ranks within the fold.
 MOSTLY_COMMON = 0.25

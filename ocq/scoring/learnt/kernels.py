@@ -64,6 +64,6 @@ def _step(terms: Floats) -> int:
 
 def _to_root(block: Floats) -> Floats:
     """Turn squared distances into the kernel's square root, in place."""
-    np.square(block, out=block)
-    np.reciprocal(block, out=block)
-    return np.square(block, out=block)
+    np.multiply(block, block, out=block)
+    np.divide(1, block, out=block)
+    return np.multiply(block, block, out=block)
