@@ -135,7 +135,7 @@ def main():
     folds = pd.factorize(trials.table["table"])[0] % TABLE_FOLDS
     by_fold = np.array([answers(trials, fitted(trials, folds != k)) for k in range(TABLE_FOLDS)])
     left_out = figures(trials, *by_fold[folds, :, np.arange(len(folds))].T)
-    table = figures(trials, *answers(trials, rule)).join(left_out, rsuffix=", left out")
+    table = figures(trials, *answers(trials, rule)).join(left_out.add_suffix(", left out"))
     save(list(table.itertuples()), ["board", *table.columns], "drift_rule")
 
 

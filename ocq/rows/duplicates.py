@@ -24,12 +24,8 @@ def row_hashes(cells: Floats) -> Ints:
 
     def hashed(block: Floats) -> Ints:
         # Minus zero equals zero, and one empty cell another, whatever their bits.
-        plain = np.fmax(block, -np.inf, order="C", dtype=float) + 0.0
-        bits = plain.view(np.uint64)
-        # Round numbers differ only in their high bits, which a product would push out.
-        bits ^= bits >> np.uint64(32)
-        sums = bits @ _BY_COLUMN[:width]
-        return sums ^ (sums >> np.uint64(32))
+        plain = np.fmax(block, -np.inf, order="C") + 0.0
+        return pd.util.hash_array(plain.ravel()).reshape(block.shape) @ _BY_COLUMN[:width]
 
     width = cells.shape[1]
     return in_blocks(hashed, cells, 4 * width, least=8, cost=4 * width)

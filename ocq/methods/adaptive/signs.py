@@ -28,15 +28,15 @@ class Rule:
     """The fitted constants, which book/benchmarks/drift_rule.py gives."""
 
     # The log odds of drift are these five times their signs, less the bar.
-    won: float = 7.6
-    fall: float = 7.8
-    beyond: float = 7.97
-    valley: float = -7.82
-    size: float = 10.57
-    bar: float = 59.79
+    won: float = 8.01
+    fall: float = 8.36
+    beyond: float = 7.91
+    valley: float = -8.02
+    size: float = 8.66
+    bar: float = 51.27
     # The upper limit takes this part of those log odds, and then this much more.
-    caution: float = 3.07
-    benefit: float = 2.37
+    caution: float = 1.92
+    benefit: float = 0.52
     # For each positive that is won back, this many may have moved too far for that.
     too_far: float = 0.26
 
