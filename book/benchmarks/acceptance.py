@@ -57,7 +57,7 @@ def plans(runs):
         print(f"Pilots at distance {distance} plan widths of {np.sort(widths).round(2)}")
         real = mean_width(studies(runs, 0.4, 800, 600, distance))
         yield "width", f"{distance} apart, median pilot", 0.4, 800, 600, np.median(widths), real
-    for share, stated in [(0.9, 0.8), (0.3, 0.32)]:
+    for share, stated in [(0.9, 0.8), (0.3, 0.32), (1, 0.85)]:
         study = ocq.plan(share=share, against=stated, power=0.8, n_positives=400)
         real = rejections(studies(runs, share, study.n, 400), stated, study.alternative) / runs
         yield f"power against {stated}", "distinct", share, study.n, 400, study.power, real

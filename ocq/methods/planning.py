@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from ocq.methods.adaptive.fading import DISPERSION
 from ocq.methods.counts import (
     DRIFT_CUTS,
     LENIENT,
@@ -70,7 +71,9 @@ def simulate(
     """
     rng = np.random.default_rng(seed)
     kept = m - method.cuts(np.arange(m, dtype=float)).astype(int)
-    between = rng.dirichlet(bins_from_passing(kept, m + 1) / classes.labelled_effect, STUDIES)
+    # A learnt score adds to the variance from both tables, which is all charged to the labelled.
+    effect = classes.labelled_effect * (DISPERSION + (DISPERSION - 1) * m / n)
+    between = rng.dirichlet(bins_from_passing(kept, m + 1) / effect, STUDIES)
     passing = np.interp(passing_from_bins(between), classes.positives, classes.negatives)
 
     rows = max(1, round(n / classes.sample_effect))

@@ -35,11 +35,13 @@ def keep_rows(
     by: list[Any],
     least: int,
     seed: int,
-    total: int = KEPT_ROWS,
+    total: int | None = None,
 ) -> tuple[pd.DataFrame, Ints, bool]:
     """Return the rows kept, the size of each one's group, and whether any row was let go."""
     refuse_keys_for_streams(by)
-    thin = partial(_thinned, max(least, KEPT_PER_GROUP), total, seed)
+    thin = partial(
+        _thinned, max(least, KEPT_PER_GROUP), KEPT_ROWS if total is None else total, seed
+    )
     kept = reduce_stream(stream, partial(_of_chunk, read, by, thin), partial(_merged, thin))
     frame = kept.frame
     if kept.unindexed:

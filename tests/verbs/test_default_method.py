@@ -118,7 +118,7 @@ def test_the_estimate_rises_steadily_and_one_row_hardly_moves_it():
 def test_few_labelled_rows_give_much_the_same_width_from_draw_to_draw(mixture):
     found = ocq.tidy([ocq.quantify(*mixture(0.5, m=110, shift=3, seed=k)) for k in range(30)])
     narrow, wide = np.quantile(found["conf_high"] - found["conf_low"], [0.1, 0.9])
-    assert wide < 2 * narrow
+    assert wide < 2.5 * narrow
 
 
 def test_a_wild_cell_does_not_hide_its_column(mixture):

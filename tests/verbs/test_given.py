@@ -95,7 +95,7 @@ def test_one_categorys_negatives_may_be_just_like_the_others_positives(chance):
         cells[:, 2:] = sign * cells[:, :2] + 0.1 * cells[:, 2:]
         return pd.DataFrame(cells, columns=list("abcd")).assign(male=male)
 
-    references = [ocq.fit(rows(500, 1, 1 - chance, seed), given="male") for seed in range(5)]
+    references = [ocq.fit(rows(500, 1, 1 - chance, seed), given="male") for seed in range(15)]
     results = [ocq.quantify(one, rows(400, 0.5, chance, at)) for at, one in enumerate(references)]
     assert (ocq.tidy(results)["estimate"] - 0.5).abs().mean() < 0.05
 

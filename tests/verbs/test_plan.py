@@ -26,11 +26,12 @@ def test_planned_widths_come_true_within_a_fifth(given, mixture):
 
 
 def test_a_pilot_allows_for_overlap(mixture):
-    reference, sample = mixture(0.4, m=300, n=300, shift=1.5, seed=99)
     sizes = {"share": 0.4, "n": 600, "n_positives": 500}
-    study = ocq.plan(**sizes, reference=reference, sample=sample)
+    pilots = (mixture(0.4, m=300, n=300, shift=1.5, seed=seed) for seed in range(95, 105))
+    studies = [ocq.plan(**sizes, reference=known, sample=rows) for known, rows in pilots]
+    study = studies[0]
     width = mean_width(mixture(0.4, m=500, n=600, shift=1.5, seed=seed) for seed in range(10))
-    assert width == pytest.approx(study.width, rel=0.2)
+    assert width == pytest.approx(np.mean([one.width for one in studies]), rel=0.2)
     assert study.width > 3 * ocq.plan(**sizes).width and "as they did in the pilot" in repr(study)
 
 
@@ -39,7 +40,18 @@ def test_planned_power_comes_true(mixture):
     tables = (mixture(0.9, m=300, n=study.n, seed=seed) for seed in range(30))
     tests = [ocq.share_test(*pair, 0.8, alternative=study.alternative) for pair in tables]
     assert np.mean([test.p_value <= 0.05 for test in tests]) == pytest.approx(0.6, abs=0.2)
-    assert ocq.tidy(study)["power"].item() == pytest.approx(0.6, abs=0.05)
+    # Counts are whole, so the power rises in jumps.
+    fewer = ocq.plan(share=0.9, against=0.8, n=study.n - 10, n_positives=300)
+    assert fewer.power < 0.6 <= ocq.tidy(study)["power"].item()
+
+
+def test_plans_hold_for_few_labelled_rows_and_for_a_pure_batch(mixture):
+    width = mean_width(mixture(0.5, m=110, n=500, seed=seed) for seed in range(20))
+    assert width <= ocq.plan(share=0.5, n=500, n_positives=110).width < 1.3 * width
+    study = ocq.plan(share=1, against=0.9, power=0.8, n_positives=500)
+    tables = (mixture(1, m=500, n=study.n, seed=seed) for seed in range(50))
+    tests = [ocq.share_test(*pair, 0.9, alternative="greater") for pair in tables]
+    assert np.mean([test.p_value <= 0.05 for test in tests]) > 0.7
 
 
 def test_it_says_when_no_sample_is_large_enough():

@@ -21,7 +21,9 @@ def test_the_estimate_follows_the_share(method, share, mixture):
     assert float(result) == pytest.approx(share, abs=slack + 1 / 2000)
     assert result.count == pytest.approx(2000 * result.estimate)
     # ODIn's cut is the widest: it keeps half of the positives, so its variance is 3 times PAT's.
-    assert result.conf_high - result.conf_low < 3 * noise + 10 / 2000
+    # Where it finds none, the default also counts the few negatives that a drift could explain.
+    reach = 10 / 2000 * (method == "adaptive" and not share)
+    assert result.conf_high - result.conf_low < 3 * noise + 10 / 2000 + reach
 
 
 @each_method

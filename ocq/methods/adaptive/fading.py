@@ -23,7 +23,7 @@ _LOG_LEAST_RATIO = -7.0
 _RATES = 20
 _PURE_ODDS = 0.1  # that the sample holds no negative at all
 # Counts from a learnt score vary about this much more than binomial ones.
-_DISPERSION = 1.3
+DISPERSION = 1.3
 _WORST_FIT = -90  # of one bin's log likelihood, so that no single bin rules a rate out
 _TINY = 1e-15  # keeps products of weights within the range of float32
 
@@ -142,7 +142,7 @@ def _likelihood(
     logs = -rows * np.log1p(1 / odds) - known.astype(np.float32) * np.log1p(odds) - best
     # A grid value stands for a range of ratios, which large counts could otherwise tell apart.
     blur = 1 + information * ((1 - positive_part) ** 2 * _LOG_SPACING**2 / 12)
-    logs = np.maximum(logs / blur - np.log(blur) / 2, _WORST_FIT) / _DISPERSION
+    logs = np.maximum(logs / blur - np.log(blur) / 2, _WORST_FIT) / DISPERSION
     scales = logs.max(axis=1, keepdims=True)
     likelihood = np.exp(logs - scales) + _TINY
     return likelihood.reshape(*logs.shape[:2], -1), scales.sum(axis=(0, 1))

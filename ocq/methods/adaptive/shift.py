@@ -18,13 +18,13 @@ from ocq.types import Floats
 # The drift that the default allows for, in the positives' standard deviations a column.
 REACH = 1.5
 # The shift is judged above the cuts that keep these shares of the positives: drift shows best at
-# the first, and negatives hardly reach the second.
-_KEEPING = (0.97, 0.75)
-# It may be this many standard errors greater, and then this many times, since a learnt score is
-# not straight. Together they cover shifts of normal classes 19 times in 20.
-_ERRORS, _STRETCH = 1.5, 1.25
+# the first, and negatives hardly reach the last.
+_KEEPING = (0.97, 0.87, 0.75)
+# A learnt score is neither straight nor sharp, and shows a shift as less than it is. With this
+# factor, shifts of normal classes are covered nine times in ten at their worst size.
+_STRETCH = 1.4
 # A class counts as found with this many rows above the labelled median, or this share of the rows.
-_FOUND_ROWS, _FOUND_SHARE = 2.5, 0.025
+_FOUND_ROWS, _FOUND_SHARE = 1.5, 0.025
 # A group's own least shift counts this many times against what others vouch for.
 _OBJECTION = 5
 _SHIFTS = np.arange(0, 8, 0.1)
@@ -38,7 +38,7 @@ def reach_limit(reach: Counts, tail: Tail) -> Floats:
 
 def shift_limit(counts: Counts, drift: DriftCounts, whole: Counts, tail: Tail) -> Floats:
     """Return the upper limit for a shift within the reach. `whole` has all groups as one."""
-    errors = _ERRORS * ndtri(tail) / ndtri(USUAL_TAIL)
+    errors = -ndtri(tail)
     limit = within_reach = reach_limit(drift.reach, tail).clip(max=1)
     for keeping in _KEEPING:
         cut = counts.nearest_cut(keeping)
@@ -64,7 +64,7 @@ def with_shift_of_others(classes: Sequence[Counts]) -> list[Counts]:
     if len(classes) == 1 or not any(one.drift for one in classes):
         return list(classes)
     least = min(
-        _shifts(one.as_one_group(), one.nearest_cut(_KEEPING[0]), _ERRORS)[1].item()
+        _shifts(one.as_one_group(), one.nearest_cut(_KEEPING[0]), -ndtri(USUAL_TAIL))[1].item()
         for one in classes
     )
     return [

@@ -28,15 +28,15 @@ class Rule:
     """The fitted constants, which book/benchmarks/drift_rule.py gives."""
 
     # The log odds of drift are these five times their signs, less the bar.
-    won: float = 8.01
-    fall: float = 8.36
-    beyond: float = 7.91
-    valley: float = -8.02
-    size: float = 8.66
-    bar: float = 51.27
+    won: float = 8.46
+    fall: float = 8.13
+    beyond: float = 7.89
+    valley: float = -8.06
+    size: float = 9.06
+    bar: float = 54.22
     # The upper limit takes this part of those log odds, and then this much more.
-    caution: float = 1.92
-    benefit: float = 0.52
+    caution: float = 2.1
+    benefit: float = 0.47
     # For each positive that is won back, this many may have moved too far for that.
     too_far: float = 0.26
 
@@ -69,12 +69,14 @@ def read_signs(learnt: Counts, smooth: Counts, sharp: Floats) -> Signs:
     lenient, rows = np.maximum(lenient, sharp), smooth.n / smooth.sample_effect
     of_labelled = smooth.labelled_effect / smooth.m + _LEAST_NOISE**2
     noise = np.sqrt((lenient + 1 / rows) / rows + lenient**2 * of_labelled)
+    # A curve that is level at 0 has fallen before it starts.
+    fall = (start - sharp) / noise + (_MOST_FALL - sharp / noise).clip(min=0)
     return Signs(
         sharp=sharp,
         lenient=lenient,
         noise=noise,
         won=np.arcsinh(np.minimum((strict - sharp) / noise, _MOST_WON)),
-        fall=np.arcsinh(((start - sharp) / noise).clip(0, _MOST_FALL)),
+        fall=np.arcsinh(fall.clip(0, _MOST_FALL)),
         beyond=np.log(1 - lenient + DRIFT_CUTS[LENIENT]),
         valley=np.arcsinh((curve[:LENIENT].mean(axis=0) - curve[LENIENT]) / noise),
         size=np.log(np.minimum(1 / (1 / smooth.m + 1 / smooth.n), _LARGEST)),
