@@ -18,10 +18,10 @@ _NOTABLE = 1.5  # standard errors; readings closer than this are not worth telli
 
 
 def allow_for_drift(
-    counts: Counts, drift: DriftCounts, without_drift: Callable[[Counts], Shares], stated: bool
+    sharp: Shares, drift: DriftCounts, without_drift: Callable[[Counts], Shares], stated: bool
 ) -> Shares:
     """Return the shares with drift allowed for. A `stated` one gets the proved upper limit."""
-    sharp = without_drift(counts)
+    counts = sharp.counts
     signs, whole = read_signs(counts, drift.smooth, sharp.estimate), counts
     log_odds, notable = signs.log_odds(RULE), _NOTABLE * signs.noise
     enough = notable

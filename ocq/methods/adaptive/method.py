@@ -113,19 +113,14 @@ def _score(allowed: float, stated: bool, reference: Reference, rows: Rows) -> Sc
 
 
 def _estimate(stated: bool, counts: Counts) -> Shares:
-    shares = (
-        allow_for_drift(counts, counts.drift, without_drift, stated)
-        if counts.drift
-        else without_drift(counts)
-    )
+    shares = without_drift(counts)
+    if counts.drift:
+        shares = allow_for_drift(shares, counts.drift, without_drift, stated)
     # With no row judged there is no curve, level or not.
     levels_off = shares.flags["levels_off"] & (counts.unjudged < 1)
     no_floor = (shares.overlap >= shares.estimate) & (shares.estimate > WIDE)
-    flags, remarks = (
-        shares.flags | {"levels_off": levels_off},
-        shares.remarks | {NO_FLOOR: no_floor},
-    )
-    return replace(shares, flags=flags, remarks=remarks)
+    remarks = shares.remarks | {NO_FLOOR: no_floor}
+    return replace(shares, flags=shares.flags | {"levels_off": levels_off}, remarks=remarks)
 
 
 def _cuts(labelled: Floats) -> Floats:

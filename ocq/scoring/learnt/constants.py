@@ -1,4 +1,4 @@
-"""Every tuned constant of the learnt score. book/benchmarks/ablation.py weighs each."""
+"""Every tuned constant of the learnt score. book/benchmarks/ablation.py weighs its parts."""
 
 # ---- Which rows teach
 
@@ -6,8 +6,8 @@
 MOST_LABELLED = 1_200
 MOST_SAMPLE = 1_000
 # Where the classes touch, the luck of the folds moves the estimate, so this many draws of them are
-# averaged, and more for the smooth score, which costs little. They touch if
-# PAT's estimate falls by more than CROWDING between the cuts of LOW_END.
+# averaged, and more for the smooth score, which costs little. They touch if PAT's estimate falls by
+# more than CROWDING between the cuts of LOW_END.
 DRAWS, SMOOTH_DRAWS = 4, 10
 LOW_END = (0.005, 0.06)
 CROWDING = 0.02
