@@ -42,3 +42,14 @@ def test_no_module_imports_from_a_layer_above_its_own():
 def test_there_is_no_import_cycle():
     found = imports()
     assert set(graphlib.TopologicalSorter(found).static_order()) == set(found)
+
+
+def test_no_two_classes_share_a_name():
+    names = [
+        node.name
+        for path in (ROOT / "ocq").rglob("*.py")
+        for node in ast.walk(ast.parse(path.read_text(encoding="utf-8")))
+        if isinstance(node, ast.ClassDef)
+    ]
+    assert "Reference" in names
+    assert {name for name in names if names.count(name) > 1} == set()

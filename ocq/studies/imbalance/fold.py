@@ -11,7 +11,7 @@ from ocq.studies.imbalance.binary import Binary, trained
 from ocq.studies.imbalance.lineup import Entry
 from ocq.studies.imbalance.one_class import OneClass, fit_scorers, scores_of
 from ocq.studies.imbalance.preparation import filled, standardised_pair
-from ocq.studies.imbalance.splits import Split
+from ocq.studies.imbalance.splits import FoldSplit
 from ocq.studies.imbalance.thresholds import choose
 from ocq.types import Flags, Floats
 
@@ -22,7 +22,7 @@ Verdict = tuple[str, int, Flags, str]
 def run_fold(
     table: pd.DataFrame,
     test_table: pd.DataFrame,
-    split: Split,
+    split: FoldSplit,
     entries: dict[str, Entry],
     columns: Sequence[Hashable],
     seed: int,
@@ -55,7 +55,7 @@ def run_fold(
 
 
 def _one_class_verdicts(
-    name: str, entry: OneClass, train: Floats, test: Floats, split: Split, seed: int
+    name: str, entry: OneClass, train: Floats, test: Floats, split: FoldSplit, seed: int
 ) -> Iterator[Verdict]:
     """The scorers see only targets, so one fit serves all levels; just the threshold may move."""
     targets, outliers = np.split(train, [len(split.train.targets)])
@@ -74,7 +74,7 @@ def _binary_verdicts(
     binaries: dict[str, Binary],
     tables: tuple[pd.DataFrame, pd.DataFrame],
     matrices: tuple[Floats, Floats],
-    split: Split,
+    split: FoldSplit,
     seed: int,
 ) -> Iterator[Verdict]:
     (train, test), (train_matrix, test_matrix) = tables, matrices

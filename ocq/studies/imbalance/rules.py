@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from ocq.checks import check_conf_level, check_number
-from ocq.studies.imbalance.trends import FRAC, Trends, smooth, turning_point
+from ocq.studies.imbalance.trends import FRAC, RatioCurves, smooth, turning_point
 from ocq.studies.imbalance.turning_points import Crossover, Deterioration
 from ocq.types import Flags, Floats
 
@@ -120,7 +120,7 @@ def crossover(sweep: pd.DataFrame, *, frac: float = FRAC, conf_level: float = 0.
     return crossover_of(smooth(sweep, frac), check_conf_level(conf_level))
 
 
-def crossover_of(trends: Trends, conf_level: float) -> Crossover:
+def crossover_of(trends: RatioCurves, conf_level: float) -> Crossover:
     one_class, binary = trends.of_kind("one-class"), trends.of_kind("binary")
     gap = _leading_curves(trends, one_class) - _leading_curves(trends, binary)
     point = turning_point(trends.ratios, gap, conf_level)
@@ -130,19 +130,19 @@ def crossover_of(trends: Trends, conf_level: float) -> Crossover:
     )
 
 
-def _leading_curves(trends: Trends, names: list[str]) -> Floats:
+def _leading_curves(trends: RatioCurves, names: list[str]) -> Floats:
     """Return, level by level, the folds' values for the classifier with the highest trend."""
     curves = np.array([trends.curves[name] for name in names])
     leaders = curves.mean(axis=1, keepdims=True).argmax(axis=0, keepdims=True)
     return np.take_along_axis(curves, leaders, axis=0)[0]
 
 
-def _best(trends: Trends, names: list[str], levels: Flags) -> str:
+def _best(trends: RatioCurves, names: list[str], levels: Flags) -> str:
     where = levels if levels.any() else ~levels
     return max(names, key=lambda name: trends.curves[name][:, where].mean())
 
 
-def _known(classifiers: str | Sequence[str], trends: Trends) -> list[str]:
+def _known(classifiers: str | Sequence[str], trends: RatioCurves) -> list[str]:
     names = [classifiers] if isinstance(classifiers, str) else list(classifiers)
     if not names or not set(names) <= set(trends.kinds):
         raise ValueError(

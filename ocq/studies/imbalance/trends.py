@@ -17,7 +17,7 @@ _COLUMNS = ["classifier", "kind", "level", "ratio", "fold", "gmean"]
 
 
 @dataclass(frozen=True, eq=False)
-class Trends:
+class RatioCurves:
     """For each classifier, its kind and a curve per fold (rows) over the ratios (columns)."""
 
     ratios: Floats
@@ -31,7 +31,7 @@ class Trends:
         return names
 
 
-def smooth(sweep: pd.DataFrame, frac: float) -> Trends:
+def smooth(sweep: pd.DataFrame, frac: float) -> RatioCurves:
     """Smooth each fold's g-means against the log ratio.
 
     Without robustness steps, which would discard a sudden collapse, LOWESS is linear: the mean of
@@ -58,7 +58,7 @@ def smooth(sweep: pd.DataFrame, frac: float) -> Trends:
                 for fold in gmeans.reshape(-1, len(at))
             ]
         )
-    return Trends(ratios.to_numpy(dtype=float), kinds, curves)
+    return RatioCurves(ratios.to_numpy(dtype=float), kinds, curves)
 
 
 def turning_point(ratios: Floats, contrast: Floats, conf_level: float) -> dict[str, float]:

@@ -19,7 +19,7 @@ from ocq.verbs.quantify import METHODS, method_named, quantify
 
 
 @dataclass(frozen=True)
-class Method:
+class Contender:
     """`run` gives a row for each sample of a split: the estimate, then its two limits."""
 
     name: str
@@ -33,11 +33,11 @@ class Entry:
     """A method and its scorer, under the name that their trials carry."""
 
     name: str
-    method: Method
+    method: Contender
     scorer: Scorer | None
 
 
-def on_scores(function: Callable[[Floats, Floats], Any]) -> Method:
+def on_scores(function: Callable[[Floats, Floats], Any]) -> Contender:
     """Mark a method for `evaluate` as one that works on scores rather than rows.
 
     Parameters
@@ -60,10 +60,10 @@ def on_scores(function: Callable[[Floats, Floats], Any]) -> Method:
     >>> ocq.summarise(trials)["method"].tolist()
     ['q = 0.1', 'q = 0.5']
     """
-    return Method(_name_of(function, "function"), partial(_each_scores, function), True)
+    return Contender(_name_of(function, "function"), partial(_each_scores, function), True)
 
 
-def with_negatives(learn: Callable[[Table, Table], Callable[[Table], Any]]) -> Method:
+def with_negatives(learn: Callable[[Table, Table], Callable[[Table], Any]]) -> Contender:
     """Mark a method for `evaluate` as one that also learns from the known negative classes.
 
     Parameters
@@ -92,12 +92,12 @@ def with_negatives(learn: Callable[[Table, Table], Callable[[Table], Any]]) -> M
       method  mae
     0  bayes  0.0
     """
-    return Method(_name_of(learn, "learn"), partial(_learnt, learn))
+    return Contender(_name_of(learn, "learn"), partial(_learnt, learn))
 
 
-def on_all_scores(function: Callable[[Floats, Floats], Floats]) -> Method:
+def on_all_scores(function: Callable[[Floats, Floats], Floats]) -> Contender:
     """Like `on_scores`, for a function that takes a batch of samples and gives only shares."""
-    return Method(_name_of(function, "function"), partial(_all_scores, function), True)
+    return Contender(_name_of(function, "function"), partial(_all_scores, function), True)
 
 
 def entries(methods: Any, scorer: Any) -> list[Entry]:
@@ -133,8 +133,8 @@ def _named(argument: str, given: Any, read: Callable[[Any], tuple[str, Any]]) ->
     return dict(pairs)
 
 
-def _as_method(item: Any) -> tuple[str, Method]:
-    if isinstance(item, Method):
+def _as_method(item: Any) -> tuple[str, Contender]:
+    if isinstance(item, Contender):
         method = item
     elif not callable(item):
         method = _BUILT_IN[check_choice("methods", item, _BUILT_IN)]
@@ -145,7 +145,7 @@ def _as_method(item: Any) -> tuple[str, Method]:
             "Name the method as a string, or wrap the function in ocq.on_scores."
         )
     else:
-        method = Method(_name_of(item, "methods"), partial(_each_sample, item))
+        method = Contender(_name_of(item, "methods"), partial(_each_sample, item))
     return method.name, method
 
 
@@ -246,11 +246,11 @@ def _best_threshold(split: Split, scorer: Scorer | None) -> Floats:
 _BUILT_IN = {
     method.name: method
     for method in (
-        *(Method(name, partial(_quantified, name), takes_scorer=True) for name in METHODS),
-        Method("ocsvm_cc", _one_class_count),
-        Method("cc", _count),
-        Method("acc", _adjusted_count),
-        Method("hdy", _hellinger),
-        Method("bft", _best_threshold, takes_scorer=True, oracle=True),
+        *(Contender(name, partial(_quantified, name), takes_scorer=True) for name in METHODS),
+        Contender("ocsvm_cc", _one_class_count),
+        Contender("cc", _count),
+        Contender("acc", _adjusted_count),
+        Contender("hdy", _hellinger),
+        Contender("bft", _best_threshold, takes_scorer=True, oracle=True),
     )
 }

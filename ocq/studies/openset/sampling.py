@@ -18,7 +18,7 @@ _PAPER_SIZE = 500
 
 
 @dataclass(frozen=True)
-class Draw:
+class SplitRows:
     """One split's training rows and samples."""
 
     positives: Ints
@@ -112,7 +112,7 @@ def fractions(name: str, values: Any, *, ends: str) -> Floats:
     return np.array([check_number(name, value, 0, 1, ends=ends) for value in values])
 
 
-def draw(protocol: Protocol, seed: int) -> Draw:
+def draw(protocol: Protocol, seed: int) -> SplitRows:
     """Halve each class and draw the samples of one split."""
     halving, choosing, sampling = _streams(seed)
     train, test = zip(*protocol.halving(protocol.classes, halving), strict=True)
@@ -128,7 +128,7 @@ def draw(protocol: Protocol, seed: int) -> Draw:
     known = [c for c in known if len(train[1 + c])]
     present = [c for c in present if len(test[1 + c])]
     pools = [test[0], *(test[1 + c] for c in present)]
-    return Draw(
+    return SplitRows(
         positives=train[0],
         negatives=[train[1 + c] for c in known],
         samples=np.array([_sample(pools, count, protocol.size, sampling) for count in counts]),

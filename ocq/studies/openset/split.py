@@ -11,7 +11,7 @@ import pandas as pd
 from ocq.scorers.mahalanobis import mahalanobis
 from ocq.scoring.reference import Reference
 from ocq.studies.openset.binary_svm import FOLDS, BinarySvm, binary_svm
-from ocq.studies.openset.sampling import Draw
+from ocq.studies.openset.sampling import SplitRows
 from ocq.types import Floats, Ints, ScoreFunction, Scorer, Table
 from ocq.verbs.fit import fit
 
@@ -21,10 +21,10 @@ _ROWS_PER_CLASS = 500
 
 @dataclass(frozen=True, eq=False)
 class Split:
-    """The rows behind a `Draw`. Each model is fitted when first needed, and only once."""
+    """The rows behind a `SplitRows`. Each model is fitted when first needed, and only once."""
 
     features: pd.DataFrame | np.ndarray
-    draw: Draw
+    draw: SplitRows
     conf_level: float
     given: list[Any] = field(default_factory=list)
     _references: dict[tuple[int, bool], Reference] = field(default_factory=dict)
