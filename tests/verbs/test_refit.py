@@ -241,3 +241,16 @@ def test_what_cannot_be_learnt_from_gets_an_error_that_says_what_to_do(laborator
         ocq.refit(laboratory, checked[checked["truth"]], "truth")
     with pytest.raises(ValueError, match="already learnt from some of these rows"):
         ocq.refit(field, checked, "truth")
+
+
+@pytest.mark.parametrize(("audited_share", "drift"), [(0.5, 0.5), (1, True)])
+def test_a_score_is_learnt_on_top_of_a_refit_with_known_conditions(audited_share, drift):
+    def heated(table, seed):
+        heat = np.random.default_rng(seed).uniform(-1, 1, len(table))
+        return table.assign(heat=heat, d=table["d"] + 3 * heat)
+
+    laboratory = ocq.fit(heated(night(1, 0, 200, positives=0), 0), columns=COLUMNS, given="heat")
+    rows = ocq.audit_rows(laboratory, heated(night(audited_share, 1), 1), 100)
+    field = ocq.refit(laboratory, rows, "truth")
+    result = ocq.quantify(field, heated(night(0.3, 2), 2), drift=drift)
+    assert result.conf_low <= 0.3 <= result.conf_high and abs(result.estimate - 0.3) < 0.06

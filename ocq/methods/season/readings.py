@@ -105,12 +105,14 @@ def labelled_covariance(counted: Counted, basis: Floats, positives: Floats) -> F
     """
     rows, conditions = counted.rows, counted.reference.conditions
     effect = counted.scores.labelled_effect
+    common = np.outer(total := positives @ basis, total) / len(counted.scores.labelled)
     if conditions is None:
-        return effect * np.outer(total := positives @ basis, total) / len(counted.scores.labelled)
+        return effect * common
     trend = conditions.features.covariances[-1]
     design = spread_out(conditions.basis.design(rows.covariates[rows.judged]), 0, 1, len(trend))
     sums = design.T @ (basis * positives[:, None])
-    return effect * sums.T @ trend @ sums
+    # A refitted reference has its trend from one set of rows, and its pass rate from another.
+    return effect * (sums.T @ trend @ sums + conditions.inherited * common)
 
 
 def _reading(scores: Scores, judged: Flags, loss: float) -> Reading:

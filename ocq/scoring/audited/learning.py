@@ -56,7 +56,7 @@ def audited_reference(
     if conditions := reference.conditions:
         # The trend that was left in the old score is no part of the new one.
         none = replace(conditions.scores, columns=conditions.scores.columns[:0])
-        conditions = replace(conditions, scores=none)
+        conditions = replace(conditions, scores=none, inherited=True)
     # A value that the audited rows have does not set a later sample apart.
     measured = as_measured(reference, rows)
     tags = {

@@ -45,6 +45,8 @@ class Conditions:
     features: Trends
     scores: Trends  # what is left of the covariates in the fixed score
     shapes: Floats  # heights whose sign parts conditions that differ in shape, if any do
+    # After a refit, audited rows stand in for those that the smoother was fitted to.
+    inherited: bool = False
 
     def removed(self, trends: Trends, values: Floats, rows: Rows) -> Floats:
         """Take the trends out of a matrix that has a row for each of `rows`."""

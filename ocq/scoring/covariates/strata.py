@@ -62,7 +62,10 @@ def in_strata(
             pooled[own, at] = (
                 by_rank(scores) if strata[1:] else np.r_[scores.labelled, scores.sample]
             )
-    trends = learn_trends(conditions.smoother, pooled[:m], np.arange(pooled.shape[1]))
+    # An audit has too few positives to show a trend in their scores.
+    trends = conditions.scores
+    if not conditions.inherited:
+        trends = learn_trends(conditions.smoother, pooled[:m], np.arange(pooled.shape[1]))
     labelled = conditions.removed(trends, pooled[:m], reference.rows)
     sample = conditions.removed(trends, pooled[m:], rows)
     sample[~rows.judged] = np.median(labelled, axis=0)
@@ -93,7 +96,7 @@ def _strata(conditions: Conditions, rows: Rows, fixed: Scores) -> list[tuple[Fla
     m, design = len(fixed.labelled), conditions.basis.design(rows.covariates)
     explains = conditions.features.explained.max(initial=0) > _LEAST_EXPLAINED
     matters = explains or len(conditions.scores.columns) or conditions.shapes.any()
-    if matters and m >= 2 * _FEWEST_LABELLED:
+    if matters and not conditions.inherited and m >= 2 * _FEWEST_LABELLED:
         likely = typical(rows, fixed)
         for heights in (_imbalance(conditions, design, likely), conditions.shapes):
             known, seen = (
