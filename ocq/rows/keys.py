@@ -61,7 +61,10 @@ def read_keys(specs: list[Any], frame: pd.DataFrame, sample: Table) -> pd.DataFr
     names = ["group" if column.name is None else column.name for column in columns]
     for name in names:
         if name in RESULT_COLUMNS or names.count(name) > 1:
-            raise ValueError(f"The result would have two columns named {name!r}. Rename the key.")
+            raise ValueError(
+                f"The result would have two columns named {name!r}. Rename the key, or name an "
+                "array as in pd.Series(values, name='site')."
+            )
     return pd.DataFrame(dict(zip(names, columns, strict=True)))
 
 

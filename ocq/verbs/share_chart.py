@@ -19,6 +19,7 @@ from ocq.rows.frames import as_frame
 from ocq.rows.keys import key_columns, key_specs
 from ocq.rows.record import Rows, Survey
 from ocq.rows.reservoir import keep_rows
+from ocq.rows.sparse import as_sparse, refuse_named_columns
 from ocq.rows.weights import averaging_one
 from ocq.scoring.frozen import completed_by_group
 from ocq.scoring.reference import Reference, read_against
@@ -57,7 +58,7 @@ def share_chart(
     ----------
     reference : Reference or table
         The result of `fit`, or the positives themselves.
-    sample : table, iterator of tables, or Dask DataFrame
+    sample : table, sparse matrix, iterator of tables, or Dask DataFrame
         The mixed rows of all the levels, in any order. Of a stream, up to 2,000 rows of each
         level are drawn at random.
     by : column name, pd.Grouper or array
@@ -109,7 +110,11 @@ def share_chart(
     if len(survey.by) != 1:
         raise ValueError("by must be one key, such as by='night'. Make a chart for each site.")
     fitted, totals = as_reference(reference, survey.columns, columns, scorer, seed), None
-    if is_stream(sample):
+    refuse_named_columns(sample, "by or weights", survey.columns)
+    if fitted.sparse:
+        # Its cells hold no axes, which would be learnt from the baseline and fit later rows worse.
+        sample = as_sparse(sample, "sample", fitted.width)
+    elif is_stream(sample):
         refuse_arrays(survey)
         read = partial(read_against, fitted, survey=survey)
         sample, totals, _ = keep_rows(sample, read, survey.by, _KEPT_PER_LEVEL, seed, total=0)
@@ -121,8 +126,11 @@ def share_chart(
     if not rows.judged[taught].any():
         raise ValueError("No row of the baseline has given= columns like the labelled rows'.")
     taught = np.sort(evenly_spaced(taught[rows.judged[taught]], _MOST_TAUGHT))
-    early = as_frame(sample, "sample").take(rows.positions[taught])
-    early = features_of(fitted, early, key_columns(survey.columns))
+    if fitted.sparse:
+        early = sample[rows.positions[taught]]
+    else:
+        early = as_frame(sample, "sample").take(rows.positions[taught])
+        early = features_of(fitted, early, key_columns(survey.columns))
     [found] = count_classes(method, [fitted], early, Survey(weights=rows.weights[taught]))
     settings = Settings(baseline, every, stated(drift))
     result = chart(fitted, completed_by_group(fitted, rows, taught), taught, found, settings)

@@ -6,10 +6,11 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from scipy.sparse import issparse
 from scipy.special import expit, stdtr
 
 from ocq.checks import check_conf_level, seed_of
-from ocq.methods.adaptive.method import adaptive_method, check_drift
+from ocq.methods.adaptive.method import adaptive_method
 from ocq.methods.season.regression import Regression, regress
 from ocq.methods.significance import LEAST_P
 from ocq.results import Procedure, counted, printout, sizes_line
@@ -18,9 +19,11 @@ from ocq.rows.duplicates import row_hashes
 from ocq.rows.formulas import design_matrix, formula_columns, named_columns, read_like, read_terms
 from ocq.rows.frames import as_frame, fold_text
 from ocq.rows.keys import key_columns, number_groups
+from ocq.rows.lookup import find_column
 from ocq.rows.reading import unit_numbers
 from ocq.rows.record import NO_UNIT, Rows, Survey
 from ocq.rows.reservoir import keep_rows
+from ocq.rows.sparse import as_sparse
 from ocq.scoring.reference import Reference, read_against
 from ocq.types import Floats, Ints, Scorer, Seed, Table
 from ocq.verbs.arguments import Columns, as_reference
@@ -57,14 +60,8 @@ class ShareGLM:
         The number of sample rows that were fitted, and of labelled positives.
     n_clusters : int or None
         The number of clusters, if there were any.
-    cluster : column name or None
-        The column that named them.
-    weighted : bool
-        Whether the rows had unequal weights.
-    given : tuple
-        The reference's covariates.
-    drift, conf_level, seed
-        The settings of the call; `seed` is that of its `rng`.
+    conf_level : float
+        The level of the intervals.
     assumption : str
         What the intervals rest on.
     notes : tuple of str
@@ -75,12 +72,7 @@ class ShareGLM:
     n: int
     n_positives: int
     n_clusters: int | None
-    cluster: Any
-    weighted: bool
-    given: tuple[Any, ...]
-    drift: bool | float
     conf_level: float
-    seed: int
     assumption: str
     notes: tuple[str, ...]
     _procedure: Procedure
@@ -168,6 +160,7 @@ def share_glm(
     sample: Table,
     formula: str,
     *,
+    data: Table | None = None,
     cluster: Any = None,
     weights: Any = None,
     conf_level: float = 0.95,
@@ -186,7 +179,7 @@ def share_glm(
     ----------
     reference : Reference or table
         The result of `fit`, or the positives themselves.
-    sample : table, iterator of tables, or Dask DataFrame
+    sample : table, sparse matrix, iterator of tables, or Dask DataFrame
         The mixed rows, with the formula's columns. A stream is fitted from a random draw of
         50,000 rows or more, in which every category has its part.
     formula : str
@@ -194,6 +187,9 @@ def share_glm(
         ``"bs(day, df=5)"``, for at most 200 coefficients. It is run as Python code, and sees the
         sample's columns and `np`. No term may be a feature: if one affects the measurements, as
         heat does wingbeats, name it in `fit` as `given`.
+    data : table, optional
+        The formula's columns, if `sample` is a sparse matrix or an array and cannot hold them. It
+        has a row for each of the sample's, and `cluster` and `weights` may name its columns.
     cluster : column name or array, optional
         The night, trap or animal from which each row came. Name it whenever such rows share
         influences that the formula leaves out. It defaults to the `groups` column of `fit`.
@@ -239,13 +235,12 @@ def share_glm(
     _refuse_features(fitted, [*names])
 
     stands_for, notes = None, []
-    if is_stream(sample):
+    if data is None and is_stream(sample) and not fitted.sparse:
         sample, stands_for = _drawn(fitted, sample, survey, names, seed)
         if (total := stands_for.sum()) > len(sample):
             notes.append(f"Fitted to a random draw from the stream's {counted(total, 'row')}.")
-    frame = as_frame(sample, "sample")
-    covariates = named_columns(frame, [*names], "sample")
-    [found] = count_classes(method, [fitted], features_of(fitted, frame, [*names]), survey)
+    covariates, features, to_read = _parted(fitted, sample, data, [*names], survey)
+    [found] = count_classes(method, [fitted], features, to_read)
     rows = found.rows
     if not rows.judged.any():
         raise ValueError(f"No row can be fitted. {' '.join(rows.notes)}")
@@ -256,7 +251,7 @@ def share_glm(
         )
 
     positions, own = rows.positions[rows.judged], rows.weights[rows.judged]
-    terms = read_terms(covariates.take(positions), "sample")
+    terms = read_terms(covariates.take(positions), "sample" if data is None else "data")
     design, labels = design_matrix(formula, terms, terms)
     row_weights = own if stands_for is None else own * stands_for[positions]
     clusters = _clusters(rows)
@@ -266,7 +261,6 @@ def share_glm(
     )
     assumption = found.shares.assumption or method.assumption
     independent = "rows" if clusters is None else "clusters"
-    named = cluster if cluster is not None else fitted.unit_column
     wider = replace(survey, population=True)
     procedure = procedure_of("share_glm", method, reference, found, wider, conf_level, seed)
     n_clusters = None if clusters is None else int(clusters.max()) + 1
@@ -275,12 +269,7 @@ def share_glm(
         n=len(design),
         n_positives=len(found.scores.labelled),
         n_clusters=n_clusters,
-        cluster=named if clusters is not None and key_columns([named]) else None,
-        weighted=bool((rows.own_weights != 1).any()),
-        given=fitted.given,
-        drift=check_drift(drift),
         conf_level=conf_level,
-        seed=seed,
         assumption=f"Takes the {independent} to be independent. {assumption}",
         notes=(*notes, *_remarks(fit), *remarks_on(found)),
         _procedure=replace(procedure, formula=formula, n=len(design), n_clusters=n_clusters),
@@ -305,6 +294,31 @@ def _refuse_features(reference: Reference, names: list[str]) -> None:
             f"{reference.schema.advice_without(both)} If it affects the measurements, "
             f"use ocq.fit(positives, given={both[0]!r}) instead."
         )
+
+
+def _parted(
+    reference: Reference, sample: Table, data: Table | None, names: list[Any], survey: Survey
+) -> tuple[pd.DataFrame, Table, Survey]:
+    """Return the formula's columns, the table to count, and the survey by which to read that."""
+    if reference.sparse:
+        sample = as_sparse(sample, "sample", reference.width)
+    elif data is None:
+        frame = as_frame(sample, "sample")
+        return named_columns(frame, names, "sample"), features_of(reference, frame, names), survey
+    if data is None or not (issparse(sample) or isinstance(sample, np.ndarray)):
+        raise TypeError(
+            "A sparse sample needs data=, a table of the formula's columns with a row for each of "
+            "its rows. An array may have it too, but any other sample must hold them itself."
+        )
+    frame = as_frame(data, "data")
+    if len(frame) != sample.shape[0]:
+        raise ValueError(f"data has {len(frame):,} rows, but sample has {sample.shape[0]:,}.")
+
+    def values(spec: Any) -> Any:
+        return frame.iloc[:, find_column(frame, spec, "data")] if key_columns([spec]) else spec
+
+    survey = replace(survey, weights=values(survey.weights), cluster=values(survey.cluster))
+    return named_columns(frame, names, "data"), sample, survey
 
 
 def _drawn(

@@ -170,7 +170,7 @@ def test_a_table_as_people_save_it_gives_the_same_fit(reference, model):
 def test_the_record_carries_its_settings_and_pickles(model):
     again = pickle.loads(pickle.dumps(model))
     assert (again.formula, again.n, again.n_positives) == ("site + heat", 2400, 400)
-    assert (again.cluster, again.n_clusters, again.drift, again.seed) == ("night", 30, True, 0)
+    assert (again.n_clusters, again.conf_level) == (30, 0.95)
     assert np.allclose(np.diag(again.covariance), terms(model)["std_error"] ** 2)
     at_zero = again.predict({"site": ["A"], "heat": [0]})[["estimate", "conf_low", "conf_high"]]
     assert np.allclose(at_zero, expit(terms(model).loc["Intercept", at_zero.columns]))

@@ -186,3 +186,34 @@ HOLED = SAMPLE + sparse.csr_array(([np.nan], ([3], [17])), SAMPLE.shape)
 def test_what_cannot_work_says_so(call, message):
     with pytest.raises((TypeError, ValueError), match=message):
         call()
+
+
+@pytest.fixture(scope="module")
+def season():
+    """Return 16 nights of texts, and their truth. The share rises at the twelfth."""
+    rng, night = np.random.default_rng(0), np.arange(16).repeat(60)
+    truth = rng.random(len(night)) < np.where(night < 11, 0.3, 0.7)
+    data = pd.DataFrame({"night": night, "late": night >= 11, "truth": truth})
+    return texts(np.where(truth, 0, rng.integers(1, 3, len(night))), seed=1), data
+
+
+def test_a_regression_takes_its_terms_from_a_table_beside_the_matrix(reference, season):
+    sample, data = season
+    model = ocq.share_glm(reference, sample, "late", data=data, cluster="night")
+    shares = model.predict({"late": [False, True]})["estimate"]
+    assert np.allclose(shares, data.groupby("late")["truth"].mean(), atol=0.04)
+    assert "16 clusters (night)" in ocq.report(model)
+    with pytest.raises(TypeError, match="needs data="):
+        ocq.share_glm(reference, sample, "late")
+    with pytest.raises(ValueError, match="data has 959 rows, but sample has 960"):
+        ocq.share_glm(reference, sample, "late", data=data[1:])
+
+
+def test_a_chart_rings_after_the_change_and_keeps_its_earlier_rows(reference, season):
+    sample, night = season[0], season[1]["night"]
+    chart = ocq.share_chart(reference, sample.tocoo(), by=night, baseline=8)
+    assert chart["alarm"].iloc[-1] and not chart["alarm"][:11].any() and not chart["moved"].any()
+    assert np.allclose(chart["estimate"], season[1].groupby("night")["truth"].mean(), atol=0.1)
+    assert chart[:10].equals(ocq.share_chart(reference, sample[:600], by=night[:600], baseline=8))
+    with pytest.raises(TypeError, match="no column 'night'"):
+        ocq.share_chart(reference, sample, by="night", baseline=8)

@@ -71,7 +71,9 @@ def watch(
     found = cusum(shares, sizes / effect, baseline, decision_limit(2 * every * shares.shape[1]))
     # Unfamiliar rows are no sign by themselves: they may be a new kind of negative.
     evidence = np.maximum(found.up, found.down)[:, :-1]
-    names = [*(str(reference.columns[at]) for at in reference.schema.owners), "spread", "scores"]
+    # The columns that sum up a sparse row are none of the user's.
+    columns = ["scores"] * len(reference.columns) if reference.sparse else reference.columns
+    names = [*(str(columns[at]) for at in reference.schema.owners), "spread", "scores"]
     return Movement(
         moved_in=np.where(evidence.max(axis=1) >= 1, np.take(names, evidence.argmax(axis=1)), ""),
         slipping=np.maximum(found.up[:, -3], found.down[:, -2]) > _SUSPICION,
