@@ -243,14 +243,25 @@ def test_what_cannot_be_learnt_from_gets_an_error_that_says_what_to_do(laborator
         ocq.refit(field, checked, "truth")
 
 
-@pytest.mark.parametrize(("audited_share", "drift"), [(0.5, 0.5), (1, True)])
-def test_a_score_is_learnt_on_top_of_a_refit_with_known_conditions(audited_share, drift):
-    def heated(table, seed):
-        heat = np.random.default_rng(seed).uniform(-1, 1, len(table))
-        return table.assign(heat=heat, d=table["d"] + 3 * heat)
+def heated(table, seed):
+    heat = np.random.default_rng(seed).uniform(-1, 1, len(table))
+    return table.assign(heat=heat, d=table["d"] + 3 * heat)
 
+
+def refitted_given_heat(audited_share):
     laboratory = ocq.fit(heated(night(1, 0, 200, positives=0), 0), columns=COLUMNS, given="heat")
     rows = ocq.audit_rows(laboratory, heated(night(audited_share, 1), 1), 100)
-    field = ocq.refit(laboratory, rows, "truth")
-    result = ocq.quantify(field, heated(night(0.3, 2), 2), drift=drift)
+    return ocq.refit(laboratory, rows, "truth")
+
+
+def test_a_group_that_cannot_be_judged_is_not_read_as_all_positive():
+    sample = heated(night(0.3, 2), 2)
+    sample.loc[300:, "heat"] = 9
+    table = ocq.quantify(refitted_given_heat(0.5), sample, by=sample["heat"] > 5)
+    assert table.loc[1, ["estimate", "conf_low", "conf_high"]].tolist() == [0.5, 0, 1]
+
+
+@pytest.mark.parametrize(("audited_share", "drift"), [(0.5, 0.5), (1, True)])
+def test_a_score_is_learnt_on_top_of_a_refit_with_known_conditions(audited_share, drift):
+    result = ocq.quantify(refitted_given_heat(audited_share), heated(night(0.3, 2), 2), drift=drift)
     assert result.conf_low <= 0.3 <= result.conf_high and abs(result.estimate - 0.3) < 0.06

@@ -61,9 +61,10 @@ def calibrated_shares(
 ) -> Shares:
     """Place each group's mean vote between those of the two audited classes."""
     weights, vote = rows.weights * (rows.judged + 1e-12), votes(scores.sample)
-    mean = rows.total(weights * vote) / rows.total(weights)
     gap = max(calibration.positive_vote - calibration.negative_vote, 0)
     halfway = (calibration.positive_vote + calibration.negative_vote) / 2
+    # An unjudged row holds a labelled row's cells, whose vote must not speak for its group.
+    mean = rows.total(weights * np.where(rows.judged, vote, halfway)) / rows.total(weights)
     # The least-squares line: it flattens towards 1/2 as the gap sinks into its own noise.
     slope = gap / (gap**2 + calibration.variance / _UNIFORM_VARIANCE + 1e-12)
     share = (0.5 + slope * (mean - halfway)).clip(0, 1)
