@@ -3,8 +3,10 @@
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from typing import Any, TypeVar
 
+import numpy as np
+
 from ocq.rows.frames import fold_text, in_use
-from ocq.types import Table
+from ocq.types import Ints, Table
 
 Summary = TypeVar("Summary")
 
@@ -40,16 +42,31 @@ def reduce_stream(
     waiting: list[Summary] = []
     start = merged_at = 0
     for chunk in stream:
-        length = len(chunk) if hasattr(chunk, "__len__") else 1
-        if not length:
+        if hasattr(chunk, "__len__") and not len(chunk):
             continue
         waiting.append(summarise(chunk, start))
-        start += len(next(iter(chunk.values()))) if isinstance(chunk, dict) else length
+        start += length_of(chunk)
         if start - merged_at >= _ROWS_PER_MERGE or len(waiting) > _CHUNKS_PER_MERGE:
             waiting, merged_at = [merge(*waiting)], start
     if not waiting:
         raise ValueError("sample is empty: the iterator gave no rows. Was it already used up?")
     return merge(*waiting)
+
+
+def length_of(chunk: Table) -> int:
+    """Return the number of a chunk's rows. A dict holds columns."""
+    column = next(iter(chunk.values())) if isinstance(chunk, dict) else chunk
+    return len(column) if hasattr(column, "__len__") else 1
+
+
+def consecutive(positions: Ints, lengths: dict[int, int]) -> Ints:
+    """Return rows' places in the whole stream, given each chunk's length by its start.
+
+    Dask's partitions number their rows in ranges of their own.
+    """
+    starts, sizes = np.array(sorted(lengths.items())).T
+    chunk = starts.searchsorted(positions, "right") - 1
+    return positions + (sizes.cumsum() - sizes - starts)[chunk]
 
 
 def _reduce_partitions(

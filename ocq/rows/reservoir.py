@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ocq.rows.chunks import reduce_stream
+from ocq.rows.chunks import consecutive, reduce_stream
 from ocq.rows.frames import as_frame
 from ocq.rows.keys import number_groups, refuse_keys_for_streams
 from ocq.rows.periods import refuse_drifting_periods
@@ -45,10 +45,7 @@ def keep_rows(
     kept = reduce_stream(stream, partial(_of_chunk, read, by, thin), partial(_merged, thin))
     frame = kept.frame
     if kept.unindexed:
-        # Dask's partitions number their rows in ranges of their own.
-        starts, lengths = np.array(sorted(kept.unindexed.items())).T
-        chunk = starts.searchsorted(kept.positions, "right") - 1
-        frame = frame.set_axis(kept.positions + (lengths.cumsum() - lengths - starts)[chunk])
+        frame = frame.set_axis(consecutive(kept.positions, kept.unindexed))
     return frame, kept.sizes[kept.groups], bool(kept.sizes.sum() > len(frame))
 
 

@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ocq.rows.chunks import narrowed, reduce_stream
+from ocq.rows.chunks import consecutive, length_of, narrowed, reduce_stream
 from ocq.rows.keys import key_columns, number_groups, refuse_keys_for_streams
 from ocq.rows.periods import refuse_drifting_periods
 from ocq.rows.record import BY_ROW, Rows, Survey
@@ -32,6 +32,7 @@ class Draw:
     bins: Ints
     counts: Floats  # the weight of all its rows, by group and bin
     copies: Ints  # how often it holds each distinct labelled row
+    lengths: dict[int, int]  # of its chunks, by their starts
 
     def weighted(self) -> Rows:
         """Let the drawn rows stand for the others too (priority sampling, scaled to each bin)."""
@@ -43,7 +44,8 @@ class Draw:
         rows = replace(rows, weights=np.maximum(rows.own_weights, least[rows.groups]))
         drawn = rows.tabulate(self.bins, self.counts.shape[1])
         place = rows.groups, self.bins
-        return replace(rows, weights=rows.weights * (self.counts[place] / drawn[place]))
+        weights = rows.weights * (self.counts[place] / drawn[place])
+        return replace(rows, weights=weights, positions=consecutive(rows.positions, self.lengths))
 
 
 def draw_stream(
@@ -86,7 +88,8 @@ def _draw_chunk(
             ).sample
             bins[complete] = np.sort(own_cuts).searchsorted(scores, side="right")
         counts = rows.tabulate(bins, len(own_cuts) + 3)
-        draws.append(_thinned(Draw(rows, bins, counts, reference.distinct.count(rows.hashes))))
+        copies = reference.distinct.count(rows.hashes)
+        draws.append(_thinned(Draw(rows, bins, counts, copies, {start: length_of(chunk)})))
     return draws
 
 
@@ -130,9 +133,10 @@ def _merge_each(*parts: list[Draw]) -> list[Draw]:
 
 
 def _merge(draws: Sequence[Draw]) -> Draw:
+    lengths = {start: length for draw in draws for start, length in draw.lengths.items()}
     draws = [draw for draw in draws if len(draw.rows)] or draws[:1]
     if len(draws) == 1:
-        return draws[0]
+        return replace(draws[0], lengths=lengths)
     parts = [draw.rows for draw in draws]
     places, keys = number_groups(pd.concat([rows.keys for rows in parts]))
 
@@ -157,5 +161,6 @@ def _merge(draws: Sequence[Draw]) -> Draw:
         np.concatenate([draw.bins for draw in draws]),
         summed([draw.counts for draw in draws]),
         np.sum([draw.copies for draw in draws], axis=0),
+        lengths,
     )
     return _thinned(merged)
