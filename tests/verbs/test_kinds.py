@@ -2,6 +2,7 @@
 
 import re
 
+import dask.array as da
 import numpy as np
 import pandas as pd
 import pytest
@@ -216,3 +217,19 @@ def test_the_plot_puts_the_kinds_on_either_side_of_the_positives(width):
     assert re.match(r"1: 2[678]%, \\\$a\\\$ 1", ax.get_legend().texts[1].get_text())
     pure = ocq.plot_kinds(tables[0], tables[1][:300], ax=Figure().subplots())
     assert pure.get_title() == "No kinds of negative" and len(pure.lines) == 2
+
+
+@pytest.mark.parametrize("values", [["male", "female"], [1, 2, 3]])
+def test_a_column_of_few_values_that_positives_share_alike_splits_no_kind(values):
+    rng = np.random.default_rng(0)
+    table = pd.DataFrame(rng.normal(size=(850, 3)), columns=list("abc"))
+    table[500:] += 7
+    table["other"] = rng.choice(values, len(table))
+    assert ocq.kinds(table[:250], table[250:])["share"].round(1).tolist() == [0.6]
+
+
+def test_typical_rows_are_numbered_through_all_of_dask_s_partitions():
+    table = np.random.default_rng(0).normal(size=(600, 2))
+    table[500:] += 8
+    found = ocq.kinds(table[:200], da.from_array(table[200:], chunks=(150, 2)))
+    assert found["typical"].tolist() == ocq.kinds(table[:200], table[200:])["typical"].tolist()

@@ -20,6 +20,9 @@ _LINEAR = 8  # beyond this many spreads the scale turns logarithmic, which tames
 # A column counts in full once its quantiles differ from the positives' by this many spreads.
 _TELLING = 0.5
 _LEVELS = 100
+# Chance alone moves a quantile of a column with few values by a whole step, and its gaps would part
+# every kind. So unless its shares differ at this level, it counts only where no other column does.
+_FEW_VALUES, _BEYOND_CHANCE = 3, 0.01
 # Rows are linked if each is among the other's nearest: this share of all rows.
 _NEAREST = 0.035
 _FEWEST_NEAR = 12
@@ -54,8 +57,11 @@ def sort_into_kinds(schema: Schema, labelled: Floats, cells: Floats, members: In
     levels = (np.arange(_LEVELS) + 0.5) / _LEVELS
     gaps = np.quantile(tamed(taught), levels, axis=0) - np.quantile(tamed(known), levels, axis=0)
     weights = (np.sqrt((gaps**2).mean(axis=0)) / _TELLING).clip(max=1)
+    if np.delete(weights, alike := _alike_in_few_values(known, taught)).any():
+        weights[alike] = 0
     points = tamed(taught) * weights
     axes = randomized_svd(points - points.mean(axis=0), _AXES, random_state=0)[2].T
+    axes = axes[:, : max(1, np.count_nonzero(weights))]
     points, axes = points @ axes, axes * weights[:, None]
     clusters = _clusters(points)
     voters = KNeighborsClassifier(_FEWEST_ROWS, algorithm="brute").fit(points, clusters)
@@ -67,6 +73,15 @@ def sort_into_kinds(schema: Schema, labelled: Floats, cells: Floats, members: In
     )
     kinds[chosen] = clusters
     return kinds
+
+
+def _alike_in_few_values(known: Floats, taught: Floats) -> Ints:
+    """Return the columns of few values, such as categories, whose shares may differ by chance."""
+    from scipy.stats import ks_2samp
+
+    values = 1 + np.count_nonzero(np.diff(np.sort(np.r_[known, taught], axis=0), axis=0), axis=0)
+    few = np.flatnonzero(values <= _FEW_VALUES)
+    return few[ks_2samp(known[:, few], taught[:, few], method="asymp").pvalue > _BEYOND_CHANCE]
 
 
 def _clusters(points: Floats) -> Ints:
