@@ -34,6 +34,9 @@ def procedure_of(
         if len(rows) == n:
             # A row without a unit is a cluster by itself.
             n_clusters = _number_named(rows.clusters) + int((rows.clusters == NO_UNIT).sum())
+    refit = verdicts.summary() if verdicts else ""
+    if verdicts and verdicts.calibration and not method.heeds_verdicts:
+        refit += " This method does not use them, and counts by the audited positives alone."
     return Procedure(
         method.name,
         found.shares.assumption or method.assumption,
@@ -54,7 +57,7 @@ def procedure_of(
         scorer=reference.scorer_name,
         given=tuple(map(str, reference.given)),
         n_units=_number_named(reference.rows.units),
-        refit=verdicts.summary() if verdicts else "",
+        refit=refit,
         by_verdicts=bool(verdicts and verdicts.calibration and method.heeds_verdicts),
     )
 

@@ -168,6 +168,8 @@ def test_an_audit_and_its_refit_say_what_was_checked(reference, sample):
     later = ocq.report(ocq.quantify(ocq.refit(reference, rows, verdicts), far))
     assert f"found {verdicts.sum()} positives and {(~verdicts).sum()} negatives" in later
     assert "like the audited ones" in later and "adaptive" not in later
+    stated = ocq.report(ocq.quantify(ocq.refit(reference, rows, verdicts), far, drift=0.5))
+    assert "audited positives alone" in stated and "audited positives alone" not in later
 
 
 def test_an_audit_by_group_counts_its_blanks(reference, sample):
