@@ -82,16 +82,14 @@ def test_the_readme_shows_its_examples_real_output():
 
 def test_the_readme_quotes_the_saved_results():
     readme, results = " ".join((ROOT / "README.md").read_text().split()), ROOT / "book/results"
-    kinds = pd.read_csv(results / "accuracy.csv").groupby("kind").mean(numeric_only=True)
-    rows = [
-        kinds.loc[kind, ["default", "trees", "covered", "width"]]
-        for kind in ("the paper's", "overlapping")
-    ]
-    drift = pd.read_csv(results / "drift.csv").groupby("method").mean(numeric_only=True)
-    ours = drift.loc["default"]
-    rows.append([ours["error"], drift.loc["trees", "error"], ours["covered"], ours["width"]])
-    for error, rival, covered, width in rows:
-        assert f"| {error:.1f} | {rival:.1f} | {covered:.1f}% | {width:.0f} |" in readme
+    means = (
+        pd.read_csv(results / "accuracy.csv").groupby(["board", "method"]).mean(numeric_only=True)
+    )
+    for board in means.index.unique("board"):
+        error, covered, width = means.loc[board, "default"]
+        rivals = means.loc[board].loc[["PAT", "trees"], "error"]
+        rival = f"{rivals.min():.1f} ({rivals.idxmin()})"
+        assert f"| {error:.1f} | {rival} | {covered:.1f}% | {width:.0f} |" in readme
 
     speed = pd.read_csv(results / "speed_peers.csv", index_col="Work", dtype=str)
     small = speed.loc["Default with interval, 500 rows"]
