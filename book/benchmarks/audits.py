@@ -6,7 +6,7 @@ labels stand in for the verdicts.
 Run as: pip install ppi-python && python book/benchmarks/audits.py
 """
 
-from functools import cache
+from functools import cache, partial
 from itertools import groupby
 
 import numpy as np
@@ -17,7 +17,7 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import cross_val_predict
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
-from timing import RESULTS, save
+from timing import save
 
 import ocq
 from ocq.methods.audit.share import audited_share
@@ -27,6 +27,7 @@ from ocq.rows.audit_table import AuditDesign, Pick
 VERDICTS, ROWS = 40, 400
 SPLITS, SAMPLES = 8, 8
 DRAWS = 12  # of picks from each sample
+RARE_SAMPLES = 20  # the error of a rare class varies several times over from sample to sample
 
 
 def half(table, rng):
@@ -163,30 +164,37 @@ def real_rare_case(name, positive, rng):
     return ocq.fit(positives[features][count:][:500]), sample[features], sample.index < count
 
 
-def rare():
+RARE_CASES = {
+    "letter W": partial(real_rare_case, "letter", "W"),
+    "pulsars": partial(real_rare_case, "htru2", 1),
+    "normal, 4 apart": partial(normal_case, 20_000, 0.01, 4),
+    "normal, 3 apart": partial(normal_case, 20_000, 0.01, 3),
+}
+
+
+def rare_trials(make, seed, size=100):
     """A stray pick moves the estimate far and seldom, so the error needs many sets of picks."""
-    size, records, rng = 100, [], np.random.default_rng(0)
-    cases = {
-        "letter W": lambda: real_rare_case("letter", "W", rng),
-        "pulsars": lambda: real_rare_case("htru2", 1, rng),
-        "normal, 4 apart": lambda: normal_case(20_000, 0.01, 4, rng),
-        "normal, 3 apart": lambda: normal_case(20_000, 0.01, 3, rng),
-    }
-    for task, make in cases.items():
-        ours, plain = [], []
-        for _ in range(4):
-            reference, sample, truth = make()
-            table = ocq.audit_rows(reference, sample, size, rng=rng)
-            rows, in_order = len(truth), truth[ranks_of(reference, sample, table).argsort()]
-            result = ocq.audit(table, truth[table.index])
-            focus = int(table["audit_design"].str.extract(r"focus=(\d+)").iloc[0, 0])
-            for _ in range(500):
-                picks = pick_ranks(rows, focus, size, rng)
-                parts = (picks[picks < focus], focus), (picks[picks >= focus], rows - focus)
-                count = sum(in_order[own].mean() * length for own, length in parts if length)
-                ours.append((truth.mean(), count / rows, result.conf_low, result.conf_high))
-                plain.append((truth.mean(), *at_random(truth, size, rng)))
-        for name, trials in (("ocq", ours), ("random", plain)):
+    rng = np.random.default_rng(seed)
+    reference, sample, truth = make(rng)
+    table = ocq.audit_rows(reference, sample, size, rng=rng)
+    rows, in_order = len(truth), truth[ranks_of(reference, sample, table).argsort()]
+    result = ocq.audit(table, truth[table.index])
+    focus = int(table["audit_design"].str.extract(r"focus=(\d+)").iloc[0, 0])
+    ours, plain = [], []
+    for _ in range(300):
+        picks = pick_ranks(rows, focus, size, rng)
+        parts = (picks[picks < focus], focus), (picks[picks >= focus], rows - focus)
+        count = sum(in_order[own].mean() * length for own, length in parts if length)
+        ours.append((truth.mean(), count / rows, result.conf_low, result.conf_high))
+        plain.append((truth.mean(), *at_random(truth, size, rng)))
+    return ours, plain
+
+
+def rare():
+    records = []
+    for task, make in RARE_CASES.items():
+        both = np.hstack([rare_trials(make, seed) for seed in range(RARE_SAMPLES)])
+        for name, trials in zip(("ocq", "random"), both, strict=True):
             limits = (100 * np.median(trials, axis=0)[2:]).round(2)
             records.append((task, name, summary(trials)[0], *limits))
     save(records, ["task", "method", "error", "low", "high"], "audit_rare")
@@ -246,7 +254,7 @@ def refits():
 
 
 def new_writers():
-    """Save what the guide's last section prints."""
+    """Print the results that the guide's last section quotes."""
     letters = ocq.datasets.load("handwritten_qg", origin=True)
     writer, is_q = letters.pop("writer"), letters.pop("label") == "q"
     laboratory = ocq.fit(letters[is_q & (writer <= 7)])
@@ -266,13 +274,7 @@ def new_writers():
     counts = ocq.quantify(field, season, by="night")[["night", "estimate", "conf_low", "conf_high"]]
     counts["truth"] = is_q[season.index].groupby(season["night"]).mean().to_numpy()
     print(f"true share of the first sample: {is_q[first.index].mean()}")
-    for name, text in {
-        "before": ocq.quantify(laboratory, first),
-        "audit": ocq.audit(checked, "is_q"),
-        "season": counts.round(2).to_string(index=False),
-    }.items():
-        print(text, end="\n\n")
-        (RESULTS / f"audit_writers_{name}.txt").write_text(f"{text}\n", encoding="utf-8")
+    print(ocq.quantify(laboratory, first), ocq.audit(checked, "is_q"), counts.round(2), sep="\n\n")
 
 
 if __name__ == "__main__":
