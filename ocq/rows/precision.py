@@ -63,11 +63,17 @@ def learn_precision(examples: Floats) -> Precision:
             common = [distinct[counts.argmax()]]
         else:
             common = distinct[counts >= max(3, _COMMON * len(column))].tolist()
-            spreads[at] = column.std() if len(column) else 0
+            spreads[at] = _spread(column) if len(column) else 0
         columns += [at] * len(common)
         values += common
     decimals = _decimals(examples, spreads, np.inf)
     return Precision(examples, spreads, decimals, np.array(columns, int), np.array(values))
+
+
+def _spread(column: Floats) -> float:
+    """Return the standard deviation, or less if wild cells would make all the rest look rounded."""
+    low, high = np.quantile(column, [0.02, 0.98], method="nearest")
+    return float(min(column.std(), high - low or np.inf))
 
 
 def at_one_precision(precision: Precision, numbers: Floats) -> dict[int, Floats]:

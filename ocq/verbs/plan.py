@@ -13,7 +13,7 @@ from ocq.checks import check_conf_level, check_count, check_flag, check_number, 
 from ocq.methods.adaptive.method import adaptive_method
 from ocq.methods.adaptive.remarks import NARROWING
 from ocq.methods.audit.sizing import AuditPlan, plan_audit
-from ocq.methods.planning import DISTINCT, pilot_classes, simulate
+from ocq.methods.planning import DISTANT, DISTINCT, pilot_classes, simulate
 from ocq.methods.shares import Method, Shares
 from ocq.methods.significance import ALTERNATIVES, limits_for
 from ocq.results import counted, printout
@@ -201,7 +201,11 @@ def plan(  # type: ignore[misc]
         alternative = _alternative(share, against, alternative)
     sizes = _checked_sizes(goal, target, n=n, n_positives=n_positives)
 
-    method, classes, assumption = adaptive_method(drift=drift), DISTINCT, _DISTINCT
+    method, classes, assumption = (
+        adaptive_method(drift=drift),
+        DISTINCT if drift is True else DISTANT,
+        _DISTINCT,
+    )
     if any(given is not None for given in (reference, sample, weights, columns, scorer)):
         classes = pilot_classes(_pilot(method, reference, sample, weights, columns, scorer, rng))
         assumption = _PILOT

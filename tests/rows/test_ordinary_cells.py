@@ -343,3 +343,11 @@ def test_filling_follows_the_seed(frames):
         replace(reference, seed=seed).score(sample.dropna(how="all")) for seed in (1, 1, 2)
     )
     assert np.array_equal(first, again) and not np.array_equal(first, other)
+
+
+def test_a_wild_cell_does_not_make_the_other_table_look_rounded(mixture):
+    positives, sample = mixture(0.7)
+    positives[0, 0] = -1.3004980234567891e17
+    reference = ocq.fit(positives)
+    assert reference.score(sample) == pytest.approx(reference.model(sample), rel=1e-12)
+    assert ocq.quantify(reference, sample).estimate == pytest.approx(0.7, abs=0.02)
