@@ -51,6 +51,14 @@ def on_rows(convert):
         lambda: ocq.quantify(reference, small).conf_low,
         lambda: trees(small),
     )
+    touching = convert(tables(1000, 500, apart=0.5)[1])
+    yield (
+        "The same, classes that touch",
+        "extra trees",
+        2,
+        lambda: ocq.quantify(reference, touching).conf_low,
+        lambda: trees(touching),
+    )
 
 
 def on_scores():

@@ -21,12 +21,12 @@ def milliseconds(*calls):
     return 1000 * np.median(rounds, axis=0)
 
 
-def tables(m, n, *, seed=0):
+def tables(m, n, *, seed=0, apart=1):
     """Return correlated positives, and a sample of which every other row is shifted."""
     mixing = np.eye(WIDTH) + np.random.default_rng(99).normal(size=(WIDTH, WIDTH)) / WIDTH
     rng = np.random.default_rng(seed)
     sample = rng.normal(size=(n, WIDTH))
-    sample[::2] += 1
+    sample[::2] += apart
     return rng.normal(size=(m, WIDTH)) @ mixing, sample @ mixing
 
 
