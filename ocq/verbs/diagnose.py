@@ -31,6 +31,7 @@ _QUANTILES = np.r_[0, 0.01, 0.025, np.arange(1, 19) / 20]
 JUDGED_PART = (0.25, 0.7)  # few negatives get this far
 _SHOWN = [0.05, 0.25, 0.5, 0.7]
 _MOST_KINDS = 4  # in the printout
+_WIDTH = 52  # that of the printout's table, which just fits a phone
 _CURVES = {
     "estimate": "share, by learnt score:",
     "steady": "by the smooth score:",
@@ -135,23 +136,35 @@ class Diagnosis:
 def _kind_lines(kinds: pd.DataFrame) -> list[str]:
     lines = ["kinds of negative:" + "  none" * kinds.empty]
     for kind in kinds.head(_MOST_KINDS).itertuples():
-        size = f"{kind.share:.3f} of the sample, {kind.distance:.1f} standard deviations away"
+        size = f"{kind.share:.3f} of rows, {kind.distance:.1f} standard deviations away"
         lines.append(f"  {kind.kind}:  {size}")
         for reason in kind.reason.split("; "):
-            lines += wrap(reason, 72, initial_indent=" " * 6, subsequent_indent=" " * 8)
+            lines += _wrapped(reason, indent=4)
     return lines + [f"  and {len(kinds) - _MOST_KINDS} more"] * (len(kinds) > _MOST_KINDS)
 
 
 def _moved_lines(moved: pd.DataFrame) -> list[str]:
-    lines = ["columns in which the positives seem to have moved:" + "  none" * moved.empty]
+    lines = ["columns in which positives seem to have moved:" + "  none" * moved.empty]
     for row in moved.head(3).to_dict("records"):
         change = f"{row['moved']:+.2f} standard deviations"
         if row["direction"] == "other categories":
             change = f"{row['moved']:.0%} of rows in other categories"
         elif np.isfinite(row["spread"]):
             change += f", {row['spread']:.2f} times the spread"
-        lines.append(f"  {row['column']}:  {change}")
+        lines += _wrapped(f"{row['column']}:  {change}", indent=2)
     return lines + [f"  and {len(moved) - 3} more"] * (len(moved) > 3)
+
+
+def _wrapped(text: str, indent: int) -> list[str]:
+    """Wrap a line that is too long, first at its last clause."""
+    first, comma, last = text.rpartition(", ")
+    clauses = [f"{first},", last] if comma and indent + len(text) > _WIDTH else [text]
+    hanging = " " * (indent + 2)
+    return [
+        line
+        for clause, start in zip(clauses, (" " * indent, hanging), strict=False)
+        for line in wrap(clause, _WIDTH, initial_indent=start, subsequent_indent=hanging)
+    ]
 
 
 def diagnose(
