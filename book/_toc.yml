@@ -16,7 +16,6 @@ parts:
       - file: guides/compare-groups
       - file: guides/accept-batches
       - file: guides/large-data
-      - file: guides/text
       - file: guides/own-scorer
       - file: guides/compare-methods
       - file: guides/one-class-or-binary

@@ -1,4 +1,4 @@
-"""The wingbeat results of the guide to known conditions: python book/studies/known_conditions.py"""
+"""Real wingbeats, with and without a covariate: python book/studies/known_conditions.py"""
 
 from pathlib import Path
 
@@ -15,44 +15,9 @@ COOL = 25
 def main() -> None:
     insects = ocq.datasets.load("wingbeats")
     insects = insects[insects["label"].isin([SPECIES, *OTHERS])].reset_index(drop=True)
-    rng = np.random.default_rng(0)
-    in_lab = rng.random(len(insects)) < np.where(insects["temperature"] < COOL, 0.85, 0.15)
-    ours = insects["label"] == SPECIES
-    lab = insects[in_lab & ours].sample(1000, random_state=rng).drop(columns="label")
-    field = insects[~in_lab].sample(1000, random_state=rng)
-
-    for name, text in printouts(lab, field).items():
-        (RESULTS / f"conditions_{name}.txt").write_text(f"{text}\n".expandtabs(4), encoding="utf-8")
-    tables = {"bands": bands(insects, lab, field), "trials": trials(insects, in_lab)}
-    for name, table in tables.items():
-        table.round(3).to_csv(RESULTS / f"conditions_{name}.csv", index=False)
-
-
-def printouts(lab: pd.DataFrame, field: pd.DataFrame) -> dict[str, object]:
-    reference = ocq.fit(lab, given="temperature")
-    cool = ocq.fit(lab[lab["temperature"] < COOL], given="temperature")
-    truth = field["label"].eq(SPECIES).mean()
-    return {
-        "first": ocq.quantify(lab, field),
-        "diagnosis": ocq.diagnose(lab, field),
-        "reference": reference,
-        "sharp": f"{ocq.quantify(reference, field)}\n\ntrue share:  {truth:.3f}",
-        "beyond": ocq.quantify(cool, field),
-    }
-
-
-def bands(insects: pd.DataFrame, lab: pd.DataFrame, field: pd.DataFrame) -> pd.DataFrame:
-    """Return, for every two degrees, the tables' sizes and the middle 90% of each class."""
-
-    def band(table: pd.DataFrame) -> pd.Series:
-        return (table["temperature"].clip(20, 31.9) // 2 * 2 + 1).astype(int)
-
-    table = pd.DataFrame({"lab": band(lab).value_counts(), "field": band(field).value_counts()})
-    ours = insects["label"] == SPECIES
-    for name, rows in {"ours": insects[ours], "others": insects[~ours]}.items():
-        for end, level in {"low": 0.05, "middle": 0.5, "high": 0.95}.items():
-            table[f"{name}_{end}"] = rows["wbf"].groupby(band(rows)).quantile(level).round()
-    return table.astype(int).sort_index().reset_index()
+    chance = np.where(insects["temperature"] < COOL, 0.85, 0.15)
+    in_lab = np.random.default_rng(0).random(len(insects)) < chance
+    trials(insects, in_lab).to_csv(RESULTS / "conditions_trials.csv")
 
 
 def trials(insects: pd.DataFrame, in_lab: np.ndarray) -> pd.DataFrame:
@@ -79,7 +44,8 @@ def trials(insects: pd.DataFrame, in_lab: np.ndarray) -> pd.DataFrame:
         )
         for name, (table, given) in ways.items()
     }
-    return ocq.tidy(summaries, key="way").drop(columns="method")
+    table = ocq.tidy(summaries, key="way").set_index("way")[["mae", "width", "coverage"]]
+    return (100 * table).round(1).rename(columns={"mae": "error", "coverage": "covered"})
 
 
 if __name__ == "__main__":
