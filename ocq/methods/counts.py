@@ -103,7 +103,7 @@ def count(rows: Rows, scores: Scores, cuts: Floats, *, population: bool = False)
         return {"kept": count_passing(scores.labelled[None], cuts)[0], "passed": passed}
 
     # A stream counts the fixed scores of complete rows exactly. The rest come from its draw.
-    filled = rows.gaps > 0
+    filled = rows.n_empty > 0
     stood_for = np.maximum(rows.weights - rows.own_weights, 0)
     undrawn = rows.total(rows.weights * stood_for * (filled | scores.learnt)) / rows.sizes
     uneven, uneven_in_draw = weight_effects(rows, scores)

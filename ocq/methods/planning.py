@@ -35,8 +35,8 @@ class Classes:
     doubtful_negatives: float = 0.0
 
 
-# A learnt score parts both. A stated drift needs the negatives beyond its reach too, but the default
-# must not count on that: some of them lie within 1.5 standard deviations a column of the positives.
+# A learnt score parts both. A stated drift needs the negatives beyond its reach too. The default
+# must not count on that, so a tenth of them lie within its own.
 DISTANT = Classes(np.array([0.0, 1.0]), np.zeros(2))
 DISTINCT = replace(DISTANT, within_reach=0.1)
 

@@ -72,7 +72,7 @@ def read_rows(
         weights=None if own is None else own[kept],
         positions=kept,
         covariates=None if covariates is None else covariates[kept],
-        gaps=np.isnan(cells).sum(axis=1)[kept],
+        n_empty=np.isnan(cells).sum(axis=1)[kept],
     )
 
 
@@ -84,7 +84,7 @@ def rows_of(
     clusters: Ints | None = None,
     weights: Floats | None = None,
     positions: Ints | None = None,
-    gaps: Ints | None = None,
+    n_empty: Ints | None = None,
     covariates: Floats | None = None,
 ) -> Rows:
     """Return the rows, with a neutral value for whatever is not given. `keys` holds each row's."""
@@ -92,7 +92,7 @@ def rows_of(
     in_order, zeros = np.arange(n), np.zeros(n, int)
     groups, keys = number_groups(keys) if keys.shape[1] else (zeros, keys)
     count = len(keys)
-    gaps = zeros if gaps is None else gaps
+    n_empty = zeros if n_empty is None else n_empty
     weights = np.ones(n) if weights is None else weights
     units = np.full(n, NO_UNIT, np.uint64) if units is None else units
     return Rows(
@@ -104,14 +104,14 @@ def rows_of(
         clusters=units if clusters is None else clusters,
         weights=weights,
         own_weights=weights,
-        gaps=gaps,
+        n_empty=n_empty,
         covariates=np.empty((n, 0)) if covariates is None else covariates,
         trend_folds=zeros,
         donors=in_order,
         doubts=zeros,
         keys=keys,
         sizes=np.bincount(groups, minlength=count),
-        empty_cells=np.bincount(groups, gaps, count).astype(int),
+        empty_cells=np.bincount(groups, n_empty, count).astype(int),
         unjudged=np.zeros(count, int),
         known=np.zeros(count),
     )

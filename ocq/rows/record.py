@@ -21,7 +21,7 @@ BY_ROW = (
     "clusters",
     "weights",
     "own_weights",
-    "gaps",
+    "n_empty",
     "doubts",
     "covariates",
     "trend_folds",
@@ -56,7 +56,7 @@ class Rows:
     clusters: Ints  # the cluster in which it was drawn, or NO_UNIT
     weights: Floats  # what it counts for: its own weight and, in a draw, that of rows not drawn
     own_weights: Floats  # its sampling weight
-    gaps: Ints  # how many of its cells were empty
+    n_empty: Ints  # how many of its cells were empty
     covariates: Floats  # a number or a category's code for each, if there are any
     trend_folds: Ints  # the fold whose trend over them it is measured from, or UNJUDGED
     donors: Ints  # the row that filled them, or itself

@@ -81,7 +81,7 @@ def _draw_chunk(
         refuse_drifting_periods(survey.by, rows.keys)
         rows = replace(rows, positions=start + rows.positions)
         bins = len(own_cuts) + 1 + ~rows.judged
-        complete = np.flatnonzero((rows.gaps == 0) & rows.judged)
+        complete = np.flatnonzero((rows.n_empty == 0) & rows.judged)
         if len(complete):
             scores = fixed_scores(
                 reference, rows.take(complete) if len(complete) < len(rows) else rows

@@ -95,7 +95,7 @@ def strangeness(matrix: Floats, groups: Ints, baseline: Ints) -> Floats:
 
 def completed_by_group(reference: Reference, rows: Rows, baseline: Ints) -> Rows:
     """Fill each group's empty cells from the labelled rows, the `baseline` rows and its own."""
-    holed = rows.total(rows.gaps) + len(reference.schema.patchy) > 0
+    holed = rows.total(rows.n_empty) + len(reference.schema.patchy) > 0
     if not holed.any():
         return rows
     cells, context = rows.cells.copy(), evenly_spaced(baseline, constants.MOST_SAMPLE)

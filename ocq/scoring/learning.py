@@ -36,7 +36,7 @@ def learn_reference(
     distinct = distinct_rows(measured.hashes)
     _, places = distinct.find(measured.hashes)
     originals, complete = distinct.first[places], fill_positives(schema.indicators, measured, seed)
-    donors = np.where(complete.gaps > 0, complete.donors[originals], complete.donors)
+    donors = np.where(complete.n_empty > 0, complete.donors[originals], complete.donors)
     complete = replace(complete, cells=complete.cells[originals], donors=donors)
 
     dealt: dict[bytes, tuple[Ints, Conditions | None, Rows]] = {}

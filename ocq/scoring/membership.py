@@ -39,9 +39,9 @@ def _refuse_flag(reference: Reference, rows: Rows, duplicates: Ints) -> None:
     """Raise if one column singles out exactly the labelled rows."""
     others = np.ones(len(rows), bool)
     others[duplicates] = False
-    if not reference.rows.gaps.any():
+    if not reference.rows.n_empty.any():
         # Flagged rows with empty cells may have been dropped from the positives.
-        complete = others & (rows.gaps == 0)
+        complete = others & (rows.n_empty == 0)
         others = complete if 2 * complete.sum() > others.sum() else others
     if not others.any():
         return

@@ -157,7 +157,7 @@ def completed(reference: Reference, rows: Rows) -> Rows:
     """Fill a sample's empty cells. A duplicate of a labelled row is filled as that row was."""
     if not len(rows):
         raise ValueError("sample is empty: it has no rows to count, or only rows of weight 0.")
-    if not (rows.gaps.any() or reference.schema.patchy) or not rows.judged.any():
+    if not (rows.n_empty.any() or reference.schema.patchy) or not rows.judged.any():
         return rows
     if not rows.judged.all():
         judged = np.flatnonzero(rows.judged)

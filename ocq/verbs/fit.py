@@ -114,16 +114,16 @@ def fit_without(
     if schema.precision:
         codes = far_codes(cells, schema.numeric, schema.precision.examples)
         schema = replace(schema, codes=tuple(codes))
-    gaps = np.isnan(cells).sum(axis=1)
+    n_empty = np.isnan(cells).sum(axis=1)
     # A labelled row without any feature says nothing of the class.
-    usable = gaps < cells.shape[1]
+    usable = n_empty < cells.shape[1]
     covariates = learn_covariates(frame, given, usable) if given else None
     usable, values = (covariates.usable, covariates.values) if covariates else (usable, None)
     refuse_too_few(usable.sum(), "positives")
     groups = frame[unit_column] if named else groups
     units = None if groups is None else _units(groups, positives, usable)
     cells = np.ascontiguousarray(cells[usable])
-    rows = rows_of(cells, units=units, gaps=gaps[usable], covariates=values)
+    rows = rows_of(cells, units=units, n_empty=n_empty[usable], covariates=values)
     return learn_reference(schema, rows, covariates, scorer, unit_column, seed_of(rng))
 
 

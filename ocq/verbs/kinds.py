@@ -140,7 +140,7 @@ def _as_given(rest: Rest, sample: Table, survey: Survey) -> tuple[Floats, pd.Dat
     cells, spellings = rows.cells, pd.DataFrame(index=range(len(rows)))
     if is_stream(sample):
         return cells, spellings
-    if rows.gaps.any():
+    if rows.n_empty.any():
         cells = read_against(rest.reference, sample, survey).cells
     if schema.named and not schema.all_numbers:
         frame = as_frame(sample, "sample", schema.labels)

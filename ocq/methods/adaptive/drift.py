@@ -46,6 +46,7 @@ def allow_for_drift(
 
     estimate, usual = signs.sharp + added, margins(USUAL_TAIL)
     high, plain = np.minimum(usual[2:], 1)
+    undrifted = np.maximum(plain, signs.sharp + 1 / counts.n)
     raised = (high - np.maximum(plain, estimate)).clip(min=0)
     drifted = (log_odds > 0) & (added > enough)
     doubt = added + sharp.overlap / 2 + raised * (not stated)
@@ -57,7 +58,7 @@ def allow_for_drift(
         estimate=estimate,
         margins=lambda tail: (usual if np.all(tail == USUAL_TAIL) else margins(tail))[:3],
         flags={"levels_off": level & ~none, "drifted": drifted},
-        remarks=drift_remarks(signs.sharp, plain, drifted, wide, raised > WIDE, none),
+        remarks=drift_remarks(signs.sharp, undrifted, drifted, wide, raised > WIDE, none),
         overlap=sharp.overlap + added,
         drift=raised,
     )

@@ -77,7 +77,7 @@ def _checksum(rows: Rows, sizes: Ints, rankings: list[Ints], focuses: list[int])
     numbers = np.concatenate([sizes, rows.groups, *tops]).astype("<i8")
     checksum, step = zlib.crc32(numbers.data), 1 + BLOCK_CELLS // rows.cells.shape[1]
     for at in range(0, len(rows), step):
-        complete = rows.cells[at : at + step][rows.gaps[at : at + step] == 0]
+        complete = rows.cells[at : at + step][rows.n_empty[at : at + step] == 0]
         checksum = zlib.crc32(np.frexp(complete)[0].astype("<f4").tobytes(), checksum)
     return checksum
 

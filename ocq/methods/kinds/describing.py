@@ -42,7 +42,7 @@ def kind_places(rest: Rest) -> list[tuple[float, Ints]]:
         cells = np.vstack([known, rest.rows.cells[own]])
         usual, points = np.split(standardised(expand(rest.reference.schema, cells), m), [m])
         centre = np.median(points, axis=0)
-        order = np.lexsort((np.abs(points - centre).sum(axis=1), rest.rows.gaps[own]))
+        order = np.lexsort((np.abs(points - centre).sum(axis=1), rest.rows.n_empty[own]))
         distance = float(np.linalg.norm(centre - np.median(usual, axis=0)))
         distinct = ~pd.Index(rest.rows.hashes[own[order]]).duplicated()
         places.append((distance, own[order][distinct][:_TYPICAL_ROWS]))

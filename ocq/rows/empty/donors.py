@@ -114,7 +114,7 @@ def any_of(near: Ints, rows: Floats, seed: int) -> Ints:
 
 def fill_positives(indicators: Indicators, rows: Rows, seed: int) -> Rows:
     """Return the labelled rows with no empty cell."""
-    if not rows.gaps.any():
+    if not rows.n_empty.any():
         return rows
     cells, donors = fill_cells(indicators, rows.cells, seed)
     return replace(rows, cells=cells, donors=donors)

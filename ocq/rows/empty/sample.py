@@ -50,11 +50,11 @@ def fill_sample(
     if rates.mean() > _HARMLESS_EXCESS:
         rates = np.maximum(0, 1 - (1 - rates) / (1 - np.isnan(rows.cells).mean(axis=0)))
     patchier = rates.mean() > _HARMLESS_EXCESS
-    if not (patchier or rows.gaps.any()):
+    if not (patchier or rows.n_empty.any()):
         return rows
     labelled = scattered(labelled, MOST_DONORS)
     filler, levels = learn_filler(indicators, labelled, seed), np.quantile(scores, _LEVELS)
-    if rows.gaps.any():
+    if rows.n_empty.any():
         rows = _filled(filler, patchy, rows, labelled, score, levels)
     if not patchier:
         return rows
@@ -63,7 +63,7 @@ def fill_sample(
     hidden[score(rows.cells) < levels[1]] = False
     cells = _from_labelled(filler, np.where(hidden, np.nan, rows.cells), labelled)
     return replace(
-        rows, cells=cells, gaps=rows.gaps + hidden.sum(axis=1), doubts=rows.doubts.copy()
+        rows, cells=cells, n_empty=rows.n_empty + hidden.sum(axis=1), doubts=rows.doubts.copy()
     )
 
 
@@ -86,7 +86,7 @@ def _filled(
     levels: Floats,
 ) -> Rows:
     negative, possible, positive = levels
-    empty, holed = np.isnan(rows.cells), np.flatnonzero(rows.gaps)
+    empty, holed = np.isnan(rows.cells), np.flatnonzero(rows.n_empty)
     cells = _from_labelled(filler, rows.cells, labelled)
     at_best = score(cells)
 
@@ -97,7 +97,7 @@ def _filled(
     donors = any_of(rivals, open_cells, filler.seed)
     from_sample = filler.borrowed(open_cells, cells[donors])
     loans = pd.Series(donors).groupby(donors).cumcount().to_numpy()
-    fresh = (rows.gaps[donors] == 0) & (loans < _MOST_LOANS * len(rows) / len(pool))
+    fresh = (rows.n_empty[donors] == 0) & (loans < _MOST_LOANS * len(rows) / len(pool))
     own = fresh | (at_best[donors] < positive)
     outcome = np.where(own, score(from_sample), at_best[holed])
     chances = _lacking_as_positives_do(
@@ -136,7 +136,7 @@ def _too_few_entries(entered: Flags, negative: Flags) -> Flags:
 def _near_donors(filler: Filler, rows: Rows, pool: Ints, holed: Floats, cells: Floats) -> Ints:
     """Return each holed row's nearest donors, from its group if that has enough complete rows."""
     donors = np.empty((len(holed), min(NEAR, len(pool))), int)
-    waiting, places = np.ones(len(holed), bool), np.cumsum(rows.gaps > 0) - 1
+    waiting, places = np.ones(len(holed), bool), np.cumsum(rows.n_empty > 0) - 1
 
     def search(which: Ints, among: Ints) -> None:
         lacking = np.isnan(rows.cells[among])
@@ -146,7 +146,7 @@ def _near_donors(filler: Filler, rows: Rows, pool: Ints, holed: Floats, cells: F
     if len(rows.sizes) > 1:
         order = rows.groups.argsort(kind="stable")
         for group in np.split(order, np.bincount(rows.groups).cumsum()[:-1]):
-            complete = rows.gaps[group] == 0
+            complete = rows.n_empty[group] == 0
             if _FEWEST_DONORS <= complete.sum() < len(group):
                 search(places[group[~complete]], scattered(group[complete], _MOST_GROUP_DONORS))
     if waiting.any():

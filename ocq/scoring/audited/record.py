@@ -68,7 +68,7 @@ def fingerprints(rows: Rows) -> Ints:
     """Tell rows apart, but not by the last digits that a file may lose, or by filled cells."""
     fractions, exponents = np.frexp(rows.cells)
     rounded = np.ldexp(fractions.astype(np.float32), exponents, dtype=float)
-    return np.where(rows.gaps > 0, rows.hashes, row_hashes(rounded))
+    return np.where(rows.n_empty > 0, rows.hashes, row_hashes(rounded))
 
 
 def votes(scores: Floats) -> Floats:

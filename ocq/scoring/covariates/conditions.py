@@ -124,7 +124,7 @@ def adjusted_positives(
     rows = replace(conditions.measured, trend_folds=conditions.smoother.folds[originals])
     rows = replace(rows, cells=conditions.removed(conditions.features, rows.cells, rows))
     rows = fill_positives(features.indicators, rows, seed)
-    donors = np.where(rows.gaps > 0, rows.donors[originals], rows.donors)
+    donors = np.where(rows.n_empty > 0, rows.donors[originals], rows.donors)
     return replace(rows, cells=rows.cells[originals], donors=donors)
 
 
@@ -164,9 +164,9 @@ def adjusted(conditions: Conditions, rows: Rows, labelled: Rows, distinct: Disti
     return replace(
         rows,
         cells=np.where(judged[:, None], cells, labelled.cells[0]),
-        gaps=rows.gaps * judged,
+        n_empty=rows.n_empty * judged,
         trend_folds=np.where(judged, folds, UNJUDGED),
-        empty_cells=rows.total(rows.gaps * judged).astype(int),
+        empty_cells=rows.total(rows.n_empty * judged).astype(int),
         unjudged=rows.total(~judged).astype(int),
     )
 

@@ -122,9 +122,9 @@ def _conditions(labelled: Rows, rows: Rows) -> Ints:
 
 def _donors(labelled: Rows, distinct: Distinct, rows: Rows) -> Ints:
     """Return the pooled row that filled each row's empty cells, or the row itself."""
-    holed = np.flatnonzero(rows.gaps)
+    holed = np.flatnonzero(rows.n_empty)
     # One borrowed cell does not make a copy, and holding out the donor would flatter the row.
-    donors = len(labelled) + np.where(rows.gaps > 1, rows.donors, np.arange(len(rows)))
+    donors = len(labelled) + np.where(rows.n_empty > 1, rows.donors, np.arange(len(rows)))
     duplicates, places = distinct.find(rows.hashes[holed])
     donors[holed[duplicates]] = labelled.donors[distinct.first[places]]
     return np.append(labelled.donors, donors)
