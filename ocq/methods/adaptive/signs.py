@@ -29,16 +29,16 @@ class Rule:
 
     # The log odds of drift are these five times their signs, less the bar.
     won: float = 8.46
-    fall: float = 8.13
+    fall: float = 8.14
     beyond: float = 7.89
     valley: float = -8.06
     size: float = 9.06
     bar: float = 54.22
     # The upper limit takes this part of those log odds, and then this much more.
-    caution: float = 2.1
-    benefit: float = 0.47
+    caution: float = 1.54
+    benefit: float = 1.17
     # For each positive that is won back, this many may have moved too far for that.
-    too_far: float = 0.26
+    too_far: float = 0.25
 
 
 RULE = Rule()
