@@ -37,6 +37,7 @@ class Counts:
     sample_effect: Floats
     # The variance that unexamined rows and cells add, as a multiple of a binomial draw's.
     unseen: Floats
+    trend_effect: Floats | float = 1.0  # the part of the sample's that is a trend's error
     learnt: bool = False  # the scores were learnt from these rows, all groups together
     separate: bool = False  # but each group is a study of its own, with its own score
     notes: tuple[str, ...] = ()
@@ -66,6 +67,9 @@ class Counts:
             passed=self.passed.sum(axis=0, keepdims=True),
             known=self.known.sum(keepdims=True),
             sample_effect=self.n @ self.sample_effect / n,
+            trend_effect=np.average(
+                np.broadcast_to(self.trend_effect, len(self.n)), weights=self.n
+            ),
             unjudged=0.0,
             drift=drift,
         )
@@ -124,6 +128,7 @@ def count(rows: Rows, scores: Scores, cuts: Floats, *, population: bool = False)
         labelled_effect=scores.labelled_effect,
         sample_effect=scores.sample_effect * thinning * given,
         unseen=(undrawn / thinning + borrowed + drawing) / given,
+        trend_effect=scores.trend_effect,
         learnt=scores.learnt,
         notes=rows.notes + scores.notes,
         remarks=remarks,

@@ -82,7 +82,8 @@ def _shifts(counts: Counts, cut: int, errors: Floats | float) -> tuple[Floats, F
     means = expected @ places
     spreads = np.sqrt((expected @ places**2 - means**2).clip(min=0))
 
-    passed = counts.passed[:, cut:] / counts.sample_effect[:, None]
+    # An error in the trend over any covariates is itself a shift, which these rows measure.
+    passed = counts.passed[:, cut:] / (counts.sample_effect / counts.trend_effect)[:, None]
     rows, total = passed[:, 0], passed @ np.diff(places, prepend=0)
     error = errors * np.sqrt(1 / (rows + 1) + counts.labelled_effect / counts.m)
     least = np.interp(-total / (rows + 1e-9) - error, -means, _SHIFTS) * (rows > 0)
