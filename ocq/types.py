@@ -1,6 +1,6 @@
-"""Type names shared across the package."""
+"""Type names shared across the package, and how to tell a stream from a table."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -14,5 +14,11 @@ Flags: TypeAlias = NDArray[np.bool_]
 Table: TypeAlias = Any
 Seed: TypeAlias = int | np.random.Generator | None
 
+MatrixScore: TypeAlias = Callable[[Floats], Floats]
 ScoreFunction: TypeAlias = Callable[[Table], Floats]
 Scorer: TypeAlias = Callable[[Table], ScoreFunction]
+
+
+def is_stream(sample: Any) -> bool:
+    """Whether the sample is an iterator of tables or a Dask collection."""
+    return isinstance(sample, Iterator) or hasattr(type(sample), "to_delayed")

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ocq.checks import check_number
-from ocq.methods.counts import count_passing
+from ocq.methods.batches import count_passing
 from ocq.methods.histograms import percentile_edges, percentile_histogram
 from ocq.results import plain
 from ocq.rows import read_positive_scores, read_scores

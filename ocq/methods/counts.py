@@ -6,8 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from ocq.blocks import in_blocks
-from ocq.methods.design_effects import cluster_effects, weight_effects
+from ocq.methods.design_effects import Allowances, allowances
 from ocq.results import Remarks
 from ocq.rows.record import Rows
 from ocq.scoring.scores import Scores
@@ -16,10 +15,6 @@ from ocq.types import Floats, Ints
 # The smooth score and the radius are cut where these shares of the labelled positives fall below.
 DRIFT_CUTS = (0, 0.01, 0.03, 0.25)
 LENIENT = DRIFT_CUTS.index(0.03)
-_ONE_CLUSTER = (
-    "The rows come from one cluster, so the interval is for that cluster alone, not for others "
-    "like it."
-)
 
 
 @dataclass(frozen=True, eq=False)
@@ -94,47 +89,36 @@ class DriftCounts:
 
 def count(rows: Rows, scores: Scores, cuts: Floats, *, population: bool = False) -> Counts:
     """Count a sample's rows by group. `population` adds the noise of having drawn the sample."""
-    unjudged = rows.total(rows.weights * ~rows.judged) / rows.total(rows.weights)
-    standing = 1 / np.where(unjudged < 1, 1 - unjudged, 1)
+    allowed = Allowances()
+    if population or not rows.are_plain:
+        allowed = allowances(rows, scores, population=population)
+    standing = np.ones(len(rows.sizes)) * allowed.standing
     given = standing * scores.trend_effect
 
     def passing(scores: Scores, cuts: Floats) -> dict[str, Any]:
         order = cuts.argsort()
         places = cuts[order].searchsorted(scores.sample, side="right")
-        bins = rows.tabulate(np.where(rows.judged, places, len(cuts) + 1), len(cuts) + 2)
+        # An unjudged row passes no cut.
+        bins = rows.tabulate(places * rows.judged, len(cuts) + 1)
         # A draw's weights add up to whole rows, but for rounding.
-        passed = passing_from_bins(bins[:, :-1] * standing[:, None]).round(4)[:, order.argsort()]
-        return {"kept": count_passing(scores.labelled[None], cuts)[0], "passed": passed}
+        passed = passing_from_bins(bins * standing[:, None]).round(4)[:, order.argsort()]
+        return {"kept": count_kept(scores.labelled, cuts), "passed": passed}
 
-    # A stream counts the fixed scores of complete rows exactly. The rest come from its draw.
-    filled = rows.n_empty > 0
-    stood_for = np.maximum(rows.weights - rows.own_weights, 0)
-    undrawn = rows.total(rows.weights * stood_for * (filled | scores.learnt)) / rows.sizes
-    uneven, uneven_in_draw = weight_effects(rows, scores)
-    thinning = uneven + undrawn * scores.learnt
-    # Each filled row is to some degree a draw from the others.
-    borrowed = rows.total(rows.weights * filled)
-    borrowed = np.minimum(1, borrowed / np.maximum(1, rows.sizes - borrowed))
-    drawing, remarks = np.zeros(len(rows.sizes)), {}
-    if population:
-        clustered, clusters = cluster_effects(rows, scores)
-        drawing = np.maximum(uneven_in_draw / uneven, clustered / scores.sample_effect / thinning)
-        remarks[_ONE_CLUSTER] = (clusters == 1) & (rows.sizes > 1)
     counts = Counts(
         m=len(scores.labelled),
         n=rows.sizes,
         **passing(scores, cuts),
         known=rows.known,
         labelled_effect=scores.labelled_effect,
-        sample_effect=scores.sample_effect * thinning * given,
-        unseen=(undrawn / thinning + borrowed + drawing) / given,
+        sample_effect=scores.sample_effect * allowed.thinning * given,
+        unseen=allowed.unseen / given,
         trend_effect=scores.trend_effect,
         learnt=scores.learnt,
         notes=rows.notes + scores.notes,
-        remarks=remarks,
-        doubtful_positives=rows.total(rows.weights * (rows.doubts < 0)) / rows.sizes,
-        doubtful_negatives=rows.total(rows.weights * (rows.doubts > 0)) / rows.sizes,
-        unjudged=unjudged,
+        remarks=allowed.remarks,
+        doubtful_positives=allowed.doubtful_positives,
+        doubtful_negatives=allowed.doubtful_negatives,
+        unjudged=allowed.unjudged,
     )
     if not (scores.smooth and scores.reach):
         return counts
@@ -145,42 +129,14 @@ def count(rows: Rows, scores: Scores, cuts: Floats, *, population: bool = False)
     return replace(counts, drift=DriftCounts(smooth, reach))
 
 
+def count_kept(labelled: Floats, cuts: Floats) -> Ints:
+    """Count the labelled scores at or above each cut."""
+    return len(labelled) - np.sort(labelled).searchsorted(cuts)
+
+
 def cuts_at(labelled: Floats, shares: Sequence[float] | Floats) -> Floats:
     """Return the labelled scores that leave these shares of them below."""
     return np.sort(labelled)[(np.array(shares) * len(labelled)).astype(int)]
-
-
-def count_batch(
-    labelled: Floats, samples: Floats, cuts: Floats, *, population: bool, effect: float = 1.0
-) -> Counts:
-    """Count ready scores, with one sample to a row and a group for each."""
-    groups, n = samples.shape
-    return Counts(
-        m=len(labelled),
-        kept=count_passing(labelled[None], cuts)[0],
-        n=np.full(groups, n),
-        passed=count_passing(samples, cuts).astype(float),
-        known=np.zeros(groups),
-        labelled_effect=effect,
-        sample_effect=np.full(groups, effect),
-        unseen=np.full(groups, float(population)),
-    )
-
-
-def count_passing(samples: Floats, cuts: Floats) -> Ints:
-    """Count the scores at or above each cut, for each row of a matrix."""
-    n = samples.shape[1]
-    words = -(-n // 64)
-
-    def count_block(block: Floats) -> Ints:
-        # Rows padded to whole 64-bit words can be packed and counted without a loop over them.
-        padded = np.full((len(block), 64 * words), -np.inf)
-        padded[:, :n] = block
-        bits = np.array([np.packbits(padded >= cut) for cut in cuts]).view(np.uint64)
-        ones = np.bitwise_count(bits).reshape(len(cuts), len(block), words)
-        return np.einsum("ijk->ji", ones, dtype=np.int64)
-
-    return in_blocks(count_block, samples, 128 * words, least=1)
 
 
 def passing_from_bins(bins: Floats | Ints) -> Floats:

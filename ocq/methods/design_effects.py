@@ -1,11 +1,15 @@
-"""What uneven weights and a draw in clusters cost, as rows for each one of a simple random draw."""
+"""What it costs that a sample's rows are weighted, drawn, clustered, filled or unjudged.
 
-from dataclasses import replace
+A design effect is the number of rows that it takes to match one of a simple random draw.
+"""
+
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 import pandas as pd
 from scipy.special import ndtri, stdtrit
 
+from ocq.results import Remarks
 from ocq.rows.record import NO_UNIT, Rows
 from ocq.scoring.scores import Scores
 from ocq.types import Floats, Ints
@@ -14,16 +18,61 @@ from ocq.types import Floats, Ints
 _LIKELY_POSITIVES = (0, 0.05, 0.25, 0.5)
 # A cluster's mix is judged at a cut that hardly any positive fails.
 _MIX_CUT = 0.02
+_ONE_CLUSTER = (
+    "The rows come from one cluster, so the interval is for that cluster alone, not for others "
+    "like it."
+)
 
 
-def weight_effects(rows: Rows, scores: Scores) -> tuple[Floats, Floats]:
+@dataclass(frozen=True, eq=False)
+class Allowances:
+    """What each group's count must allow for. `Counts` explains the fields that it shares."""
+
+    standing: Floats | float = 1.0  # the rows that each judged one stands for
+    thinning: Floats | float = 1.0  # the design effect of uneven weights and of undrawn rows
+    unseen: Floats | float = 0.0
+    unjudged: Floats | float = 0.0
+    doubtful_positives: Floats | float = 0.0
+    doubtful_negatives: Floats | float = 0.0
+    remarks: Remarks = field(default_factory=dict)
+
+
+def allowances(rows: Rows, scores: Scores, *, population: bool) -> Allowances:
+    """`population` adds the noise of having drawn the sample."""
+    unjudged = rows.total(rows.weights * ~rows.judged) / rows.total(rows.weights)
+    # A stream counts the fixed scores of complete rows exactly. The rest come from its draw.
+    filled = rows.n_empty > 0
+    stood_for = np.maximum(rows.weights - rows.own_weights, 0)
+    undrawn = rows.total(rows.weights * stood_for * (filled | scores.learnt)) / rows.sizes
+    uneven, uneven_in_draw = _weight_effects(rows, scores)
+    thinning = uneven + undrawn * scores.learnt
+    # Each filled row is to some degree a draw from the others.
+    borrowed = rows.total(rows.weights * filled)
+    borrowed = np.minimum(1, borrowed / np.maximum(1, rows.sizes - borrowed))
+    drawing, remarks = np.zeros(len(rows.sizes)), {}
+    if population:
+        clustered, clusters = _cluster_effects(rows, scores)
+        drawing = np.maximum(uneven_in_draw / uneven, clustered / scores.sample_effect / thinning)
+        remarks[_ONE_CLUSTER] = (clusters == 1) & (rows.sizes > 1)
+    return Allowances(
+        standing=1 / np.where(unjudged < 1, 1 - unjudged, 1),
+        thinning=thinning,
+        unseen=undrawn / thinning + borrowed + drawing,
+        unjudged=unjudged,
+        doubtful_positives=rows.total(rows.weights * (rows.doubts < 0)) / rows.sizes,
+        doubtful_negatives=rows.total(rows.weights * (rows.doubts > 0)) / rows.sizes,
+        remarks=remarks,
+    )
+
+
+def _weight_effects(rows: Rows, scores: Scores) -> tuple[Floats, Floats]:
     """Return each group's design effect of uneven weights: on its count, and on its being drawn.
 
     Kish's effect, over all rows, is too small where one class holds the heavy rows. A count's noise
     comes from the positives, and that of drawing the sample from both classes. Which rows those are
     is not known, so each effect is the greatest over several guesses.
     """
-    if (rows.own_weights == 1).all():
+    if not rows.weighted:
         return np.ones(len(rows.sizes)), np.ones(len(rows.sizes))
     edges = np.quantile(scores.labelled, _LIKELY_POSITIVES, method="lower")
     bins, width = edges.searchsorted(scores.sample, side="right"), len(edges) + 1
@@ -36,7 +85,7 @@ def weight_effects(rows: Rows, scores: Scores) -> tuple[Floats, Floats]:
     return from_top, np.maximum(from_top, from_bottom)
 
 
-def cluster_effects(rows: Rows, scores: Scores) -> tuple[Floats, Ints]:
+def _cluster_effects(rows: Rows, scores: Scores) -> tuple[Floats, Ints]:
     """Return each group's design effect of being drawn in clusters, and its number of them.
 
     It is the cluster-robust variance of the share of rows that look positive, over the binomial

@@ -1,5 +1,6 @@
 """From Shares to the result that users see."""
 
+from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 from numbers import Integral
@@ -9,7 +10,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from ocq.checks import check_conf_level, check_flag
-from ocq.methods.counts import count_batch
+from ocq.methods.batches import count_batch
 from ocq.methods.shares import Method, Shares
 from ocq.results import Estimate, Procedure
 from ocq.rows import read_positive_scores, read_scores
@@ -18,27 +19,32 @@ from ocq.types import Floats, Seed
 
 def batch_estimate(procedure: Procedure, shares: Shares) -> Estimate[Floats]:
     """Return a result with an entry for each group."""
-    return Estimate(
-        method=procedure.method,
-        estimate=shares.estimate,
-        n=shares.counts.n,
-        n_positives=shares.counts.m,
-        conf_level=procedure.conf_level,
-        population=procedure.population,
-        assumption=procedure.assumption,
-        _find_limits=partial(shares.limits, (1 - procedure.conf_level) / 2),
-        _procedure=procedure,
-        notes=shares.notes(),
-        **shares.flags,
-    )
+    limits = partial(shares.limits, (1 - procedure.conf_level) / 2)
+    return _estimate(procedure, shares, np.asarray, limits)
 
 
 def single_estimate(procedure: Procedure, shares: Shares) -> Estimate[float]:
     """Return the result for a sample with one group. Only here do arrays become numbers."""
-    fields = vars(batch_estimate(procedure, shares))
-    fields["_find_limits"] = partial(_items, *fields["_find_limits"]())
-    arrays = {name: value.item() for name, value in fields.items() if isinstance(value, np.ndarray)}
-    return Estimate(**(fields | arrays))
+    limits = partial(_items, *shares.limits((1 - procedure.conf_level) / 2))
+    return _estimate(procedure, shares, np.ndarray.item, limits)
+
+
+def _estimate(
+    procedure: Procedure, shares: Shares, shown: Callable[[NDArray], Any], limits: Callable[[], Any]
+) -> Estimate[Any]:
+    return Estimate(
+        method=procedure.method,
+        estimate=shown(shares.estimate),
+        n=shown(shares.counts.n),
+        n_positives=shares.counts.m,
+        conf_level=procedure.conf_level,
+        population=procedure.population,
+        assumption=procedure.assumption,
+        _find_limits=limits,
+        _procedure=procedure,
+        notes=shares.notes(),
+        **{name: shown(flags) for name, flags in shares.flags.items()},
+    )
 
 
 def estimate_from_scores(

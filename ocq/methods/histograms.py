@@ -4,7 +4,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ocq.checks import check_number
-from ocq.methods.counts import bins_from_passing, count_passing
+from ocq.methods.batches import count_passing
+from ocq.methods.counts import bins_from_passing
 from ocq.rows import read_scores
 from ocq.types import Floats
 

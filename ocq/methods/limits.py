@@ -50,7 +50,7 @@ def widen(
 
     The Clopper-Pearson margins of the draw join the others in quadrature.
     """
-    if not counts.unseen.any():
+    if not np.count_nonzero(counts.unseen):
         return low, high
     centre, low = np.minimum(centre, 1), np.minimum(low, 1)
     draws = counts.n / counts.sample_effect / np.maximum(counts.unseen, 1)

@@ -74,7 +74,7 @@ def pat_method(*, q: Any = 0.25) -> Method:
     if len(levels) > 1:
         name = f"PAT (median over q = {levels[0]:g} to {levels[-1]:g})"
     deep = max(_DEEP_CUT, levels[len(levels) // 2])
-    cuts = partial(np.quantile, q=[*levels, deep])
+    cuts = partial(_quantiles, np.array([*levels, deep]))
     return Method(name, clean_above(deep), fixed_scores, cuts, _estimate)
 
 
@@ -85,18 +85,25 @@ def clean_above(q: float) -> str:
     )
 
 
+def _quantiles(levels: Floats, labelled: Floats) -> Floats:
+    """Return what np.quantile does, without the checks that take ten times as long."""
+    m = len(labelled)
+    return np.interp(levels * (m - 1), np.arange(m), np.sort(labelled))
+
+
 def _estimate(counts: Counts) -> Shares:
-    own = counts.at(slice(-1))
-    by_cut = np.sort(np.minimum(1, own.passed * own.m / (own.kept * own.n[:, None])))
-    middle = len(own.kept) // 2
-    median = (by_cut[:, middle] + by_cut[:, -1 - middle]) / 2
-    return Shares(counts, bounded(counts, median), partial(_margins, counts, middle))
+    by_cut = counts.passed * counts.m / (counts.kept * counts.n[:, None])
+    own = np.sort(np.minimum(by_cut[:, :-1], 1))
+    middle = own.shape[1] // 2
+    median = (own[:, middle] + own[:, -1 - middle]) / 2
+    return Shares(counts, bounded(counts, median), partial(_margins, counts, middle, by_cut[:, -1]))
 
 
-def _margins(counts: Counts, cut: int, tail: Tail) -> tuple[Floats, Floats, Floats]:
+def _margins(
+    counts: Counts, cut: int, deep_share: Floats, tail: Tail
+) -> tuple[Floats, Floats, Floats]:
     """Return the cut's own limits, with the lower one no higher than the deep cut bears out."""
     share, low, high = one_cut_limits(counts, cut, tail)
-    deep_share = counts.passed[:, -1] * counts.m / (counts.kept[-1] * counts.n)
     still_hidden = _HIDDEN_PER_SEEN * np.maximum(share - deep_share, 0)
     return (
         share,

@@ -12,6 +12,7 @@ from ocq.methods.counts import Counts
 from ocq.methods.limits import Tail, widen
 from ocq.results import Remarks
 from ocq.rows.record import NO_KEYS, Rows
+from ocq.scoring.audited.record import Calibration
 from ocq.scoring.reference import Reference
 from ocq.scoring.scores import Scores
 from ocq.types import Flags, Floats
@@ -89,6 +90,11 @@ class Method:
     cuts: Callable[[Floats], Floats]  # from the labelled positives' scores
     estimate: Callable[[Counts], Shares]
     heeds_verdicts: bool = False  # it gives way to those of a reference from `refit`
+
+    def gives_way_to(self, reference: Reference) -> Calibration | None:
+        """Return the calibration of the reference's verdict score, if that is to count instead."""
+        verdicts = reference.verdicts
+        return verdicts.calibration if verdicts and self.heeds_verdicts else None
 
 
 def _named(keys: pd.DataFrame, groups: Flags) -> str:

@@ -28,6 +28,7 @@ _FEW_CATEGORIES = 30  # among more, "999" or "NA" may be one of them
 _FEWEST_ROWS = 5
 _LEAST_SHARE = 0.03
 _MOST_MISPLACED = 0.01  # the share of the positives by which choosing categories may flatter them
+_SURELY_SEEN = 20  # rows of a category that a pure sample would be expected to hold
 
 
 def category_of(text: str) -> str:
@@ -113,3 +114,12 @@ def _as_number(text: str) -> str:
     """Drop the zeros that do not change a number's value."""
     match = _PADDED.fullmatch(text)
     return match[1] if match else text
+
+
+def lost_categories(names: tuple[str, ...], labelled: Floats, sample: Floats) -> list[str]:
+    """Return the positives' usual categories that the sample lacks, if it has others instead."""
+    if not (sample == len(names)).any():
+        return []
+    shares = np.bincount(labelled.astype(int), minlength=len(names)) / len(labelled)
+    usual = np.flatnonzero(shares * len(sample) > _SURELY_SEEN)
+    return [names[code] for code in np.setdiff1d(usual, sample).astype(int)]

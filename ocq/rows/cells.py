@@ -6,16 +6,15 @@ from itertools import compress
 import numpy as np
 import pandas as pd
 
-from ocq.rows.categories import codes_of, with_indicators
+from ocq.rows.categories import with_indicators
 from ocq.rows.empty import refuse_telling_empties
-from ocq.rows.frames import as_frame, has_names, listed
-from ocq.rows.lookup import find_columns
-from ocq.rows.misread import refuse_misread
+from ocq.rows.features import frame_cells
+from ocq.rows.frames import as_frame, listed
+from ocq.rows.matching import at_one_precision
 from ocq.rows.missing_codes import far_codes
-from ocq.rows.precision import at_one_precision
 from ocq.rows.schema import Schema
 from ocq.rows.totals import refuse_totals
-from ocq.rows.values import empty_cells, numbers_of
+from ocq.rows.values import empty_cells
 from ocq.types import Flags, Floats, Table
 
 _LARGEST = 1e100
@@ -41,7 +40,8 @@ def read_cells(schema: Schema, table: Table, name: str) -> tuple[Floats, Flags |
     for code in codes:
         if not (code.may_be_real and schema.awaits_sample):
             raise code.refusal(schema.labels[code.column], name)
-    if not (changed := at_one_precision(schema.precision, numbers)):
+    precision = schema.precision
+    if not (precision.may_differ(numbers) and (changed := at_one_precision(precision, numbers))):
         return cells, empty_rows
     alike = cells.copy()
     alike[:, np.flatnonzero(schema.numeric)[list(changed)]] = np.array([*changed.values()]).T
@@ -56,21 +56,11 @@ def plain_cells(schema: Schema, table: Table, name: str) -> tuple[Floats, Flags 
 
     The second item is None when no cell is empty. The matrix may be the caller's own.
     """
-    if _is_matrix(schema, table):
-        cells = table.astype(float, copy=False)
-    else:
+    if not _is_matrix(schema, table):
         table = as_frame(table, name, schema.labels if schema.named else None)
-        cells = _frame_cells(schema, table, name)
-    # One fast pass finds NaN, infinity and values whose squares overflow.
-    flat = cells.ravel("K")
-    if math.sqrt(np.vdot(flat, flat)) < _LARGEST:
+    cells = unchecked_cells(schema, table, name)
+    if are_complete(schema, cells, name):
         return cells, None
-    unusable = np.flatnonzero(((cells >= _LARGEST) | (cells <= -_LARGEST)).any(axis=0))
-    if len(unusable):
-        raise ValueError(
-            f"Column {schema.labels[unusable[0]]!r} of {name} has an infinite value, or one "
-            f"beyond {_LARGEST:g}. Correct it, or replace it with NaN to mark the cell empty."
-        )
     empty_rows = np.asarray(np.isnan(cells).all(axis=1))
     if empty_rows.any() and isinstance(table, pd.DataFrame):
         rest = [empty_cells(column) for _, column in table[empty_rows].items()]
@@ -78,54 +68,35 @@ def plain_cells(schema: Schema, table: Table, name: str) -> tuple[Floats, Flags 
     return cells, empty_rows
 
 
+def unchecked_cells(schema: Schema, table: Table, name: str) -> Floats:
+    """Return a number for each feature cell, which may be NaN or infinite."""
+    if _is_matrix(schema, table):
+        return table.astype(float, copy=False)
+    return frame_cells(schema, as_frame(table, name, schema.labels if schema.named else None), name)
+
+
+def are_complete(schema: Schema, cells: Floats, name: str) -> bool:
+    """Return True if surely no cell is empty, and raise if one is infinite."""
+    # One fast pass finds NaN, infinity and values whose squares overflow.
+    flat = cells.ravel("K")
+    if math.sqrt(np.vdot(flat, flat)) < _LARGEST:
+        return True
+    unusable = np.flatnonzero(((cells >= _LARGEST) | (cells <= -_LARGEST)).any(axis=0))
+    if len(unusable):
+        raise ValueError(
+            f"Column {schema.labels[unusable[0]]!r} of {name} has an infinite value, or one "
+            f"beyond {_LARGEST:g}. Correct it, or replace it with NaN to mark the cell empty."
+        )
+    return False
+
+
 def _is_matrix(schema: Schema, table: Table) -> bool:
     """Whether the table is an array of just the features, which needs no converting."""
     return (
-        type(table) is np.ndarray
-        and table.shape[1:] == (len(schema.source_labels),)
+        schema.takes_matrices
+        and type(table) is np.ndarray
+        and table.shape[1:] == (len(schema.labels),)
         and table.dtype.kind in "fiub"
-        and schema.all_numbers
-        and schema.positions == tuple(range(table.shape[1]))
-    )
-
-
-def _frame_cells(schema: Schema, frame: pd.DataFrame, name: str) -> Floats:
-    if not len(frame):
-        return np.empty((0, len(schema.labels)))
-    positions = _locate(schema, frame, name)
-    if positions != list(range(frame.shape[1])):
-        frame = frame.iloc[:, positions]
-    if schema.all_numbers and all(dtype.kind in "fiub" for dtype in frame.dtypes.tolist()):
-        return frame.to_numpy(float, na_value=np.nan)
-    cells = np.empty(frame.shape, order="F")
-    for at, label in enumerate(frame.columns.tolist()):
-        column, categories = frame.iloc[:, at], schema.categories[at]
-        cells[:, at] = (
-            codes_of(column, categories, label, name)
-            if categories
-            else numbers_of(column, label, name)
-        )
-    return cells
-
-
-def _locate(schema: Schema, frame: pd.DataFrame, name: str) -> list[int]:
-    """Find the features by name where both tables have names, and otherwise by position."""
-    if tuple(frame.columns.tolist()) == schema.source_labels:
-        return list(schema.positions)
-    if schema.named and has_names(frame):
-        return find_columns(frame, schema.labels, name, schema.source_labels, schema.if_missing)
-    refuse_misread(frame, name, schema.labels)
-    width = len(schema.labels)
-    if frame.shape[1] == len(schema.source_labels):
-        return list(schema.positions)
-    if frame.shape[1] == width:
-        return list(range(width))
-    filled = np.flatnonzero(frame.notna().any().to_numpy())
-    if len(filled) == width:
-        return filled.tolist()
-    raise ValueError(
-        f"{name} has {frame.shape[1]} columns, but the positives have {width}. Pass the same "
-        "columns in the same order, or give both tables column names."
     )
 
 
@@ -144,7 +115,7 @@ def take_three_values(cells: Floats) -> Flags:
 
 def expand(schema: Schema, cells: Floats) -> Floats:
     """Replace each column of category codes by its indicator columns."""
-    return with_indicators(schema.indicators, cells)
+    return cells if schema.all_numbers else with_indicators(schema.indicators, cells)
 
 
 def encode(schema: Schema, table: Table, name: str = "rows") -> Floats:

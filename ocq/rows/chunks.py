@@ -18,10 +18,6 @@ _CHUNKS_PER_MERGE = 100
 _PARTITION_SPAN = 2**40
 
 
-def is_stream(sample: Any) -> bool:
-    return isinstance(sample, Iterator) or hasattr(type(sample), "to_delayed")
-
-
 def narrowed(stream: Any, needed: Sequence[Hashable], optional: Sequence[Hashable] = ()) -> Any:
     """Return a Dask DataFrame with only these columns, so that Parquet need read no others."""
     if isinstance(stream, Iterator) or not hasattr(stream, "columns"):

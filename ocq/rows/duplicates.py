@@ -42,7 +42,7 @@ class Distinct:
 
     def find(self, hashes: Ints) -> tuple[Ints, Ints]:
         """Return the rows that duplicate one of these, and which one."""
-        rows = np.flatnonzero(self.taken[_slots(hashes, len(self.taken))])
+        rows = self.taken[_slots(hashes, len(self.taken))].nonzero()[0]
         places = self.hashes[:-1].searchsorted(hashes[rows])
         same = self.hashes[places] == hashes[rows]
         return rows[same], places[same]
@@ -50,6 +50,10 @@ class Distinct:
     def count(self, hashes: Ints) -> Ints:
         """Return how often each of these rows occurs among others."""
         return np.bincount(self.find(hashes)[1], minlength=len(self.hashes))
+
+    def are_all_among(self, copies: Ints) -> bool:
+        """Whether other rows, in which `count` found these `copies`, hold the whole table."""
+        return not np.count_nonzero(copies < self.copies)
 
 
 def distinct_rows(hashes: Ints) -> Distinct:

@@ -12,7 +12,7 @@ from ocq.rows.lookup import find_column
 from ocq.rows.periods import ONE_ZONE, periods_of, refuse_floating_periods
 from ocq.types import Ints, Table
 
-RESULT_COLUMNS: tuple[str, ...] = (
+RESULT_COLUMNS = (
     "n",
     "estimate",
     "conf_low",
@@ -21,25 +21,8 @@ RESULT_COLUMNS: tuple[str, ...] = (
     "levels_off",
     "drifted",
     "empty_cells",
+    "unjudged",
 )
-RESULT_COLUMNS += ("unjudged",)
-
-
-def key_specs(by: Any) -> list[Any]:
-    """Return `by` as a list of column names, groupers and arrays."""
-    if by is None:
-        return []
-    specs = list(by) if isinstance(by, list | tuple) else [by]
-    if not specs:
-        raise ValueError("by is empty. Name a column, or leave it out.")
-    for spec in specs:
-        types = pd.api.types
-        if not (isinstance(spec, pd.Grouper) or types.is_scalar(spec) or types.is_list_like(spec)):
-            raise TypeError(
-                f"by cannot use a {type(spec).__name__}. Give a column's name, a pd.Grouper or an "
-                "array. To group by an expression, add it to the sample as a column first."
-            )
-    return specs
 
 
 def key_columns(specs: list[Any]) -> list[Hashable]:

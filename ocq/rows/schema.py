@@ -59,6 +59,11 @@ class Schema:
         return not any(self.categories)
 
     @cached_property
+    def takes_matrices(self) -> bool:
+        """Whether every column of the positives' table is a feature, in order, and of numbers."""
+        return self.all_numbers and self.positions == tuple(range(len(self.source_labels)))
+
+    @cached_property
     def numeric(self) -> Flags:
         return np.array([not categories for categories in self.categories])
 

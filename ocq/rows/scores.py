@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from ocq.types import Floats
+from ocq.types import Floats, MatrixScore
 
 FEWEST_POSITIVES = 10
 
@@ -41,3 +41,11 @@ def refuse_too_few(count: int, name: str) -> None:
         raise ValueError(
             f"Too few positives: {name} has {count} rows; the least is {FEWEST_POSITIVES}."
         )
+
+
+def checked_scores(score: MatrixScore, rows: Floats) -> Floats:
+    """Return `score(rows)`, which must be one finite number for each row."""
+    scores = read_scores(score(rows), "The scorer's result")
+    if len(scores) != len(rows):
+        raise ValueError(f"The scorer returned {len(scores)} scores for {len(rows)} rows.")
+    return scores

@@ -7,9 +7,8 @@ import numpy as np
 import pandas as pd
 from scipy.sparse import csr_array, issparse
 
-from ocq.rows.chunks import is_stream
 from ocq.rows.frames import as_frame
-from ocq.types import Floats, Ints, Table
+from ocq.types import Floats, Ints, Table, is_stream
 
 Sparse: TypeAlias = Any  # a csr_array
 

@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 
 from ocq.checks import check_count
-from ocq.scorers.standardise import MatrixScore, standardised
-from ocq.types import Floats, ScoreFunction, Seed, Table
+from ocq.scorers.standardise import standardised
+from ocq.types import Floats, MatrixScore, ScoreFunction, Seed, Table
 
 
 def autoassociator(

@@ -6,9 +6,10 @@ from typing import Any
 
 import numpy as np
 
-from ocq.scorers.probes import checked_scores, probe_rows, refuse_batch_dependence
-from ocq.scorers.standardise import MatrixScore, on_tables
-from ocq.types import Floats, ScoreFunction, Scorer, Table
+from ocq.rows.scores import checked_scores
+from ocq.scorers.probes import probe_rows, refuse_batch_dependence
+from ocq.scorers.tables import on_tables
+from ocq.types import Floats, MatrixScore, ScoreFunction, Scorer, Table
 
 # A smaller lead of one set of probe rows over another could be luck.
 _CLEAR_LEAD = 0.2

@@ -4,8 +4,9 @@ from functools import partial
 
 import numpy as np
 
-from ocq.scorers.standardise import MatrixScore, Scaling, learn_scaling, on_tables
-from ocq.types import Floats, ScoreFunction, Table
+from ocq.scorers.standardise import Scaling, learn_scaling
+from ocq.scorers.tables import on_tables
+from ocq.types import Floats, MatrixScore, ScoreFunction, Table
 
 _ROWS_PER_COLUMN = 3
 # Of a column's variance. A column that the others predict exactly, such as a total, would

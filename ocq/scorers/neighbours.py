@@ -5,8 +5,8 @@ from typing import Any
 
 from ocq.blocks import evenly_spaced
 from ocq.checks import check_count
-from ocq.scorers.standardise import MatrixScore, standardised
-from ocq.types import Floats, ScoreFunction, Table
+from ocq.scorers.standardise import standardised
+from ocq.types import Floats, MatrixScore, ScoreFunction, Table
 
 _MOST_POSITIVES = 10_000
 

@@ -6,8 +6,8 @@ import numpy as np
 
 from ocq.blocks import evenly_spaced, in_blocks
 from ocq.checks import check_number
-from ocq.scorers.standardise import MatrixScore, standardised
-from ocq.types import Floats, ScoreFunction, Table
+from ocq.scorers.standardise import standardised
+from ocq.types import Floats, MatrixScore, ScoreFunction, Table
 
 _MOST_POSITIVES = 5_000
 # The solver's default tolerance lets rounding in the input move the solution visibly.

@@ -5,23 +5,14 @@ from functools import partial
 import numpy as np
 
 from ocq.blocks import evenly_spaced
-from ocq.rows import read_scores
-from ocq.scorers.standardise import MatrixScore
-from ocq.types import Floats
+from ocq.rows.scores import checked_scores
+from ocq.types import Floats, MatrixScore
 
 
 def name_of(function: object) -> str:
     """Return the name under which a scorer or a method is shown."""
     inner = function.func if isinstance(function, partial) else function
     return getattr(inner, "__name__", type(inner).__name__)
-
-
-def checked_scores(score: MatrixScore, rows: Floats) -> Floats:
-    """Return `score(rows)`, which must be one finite number for each row."""
-    scores = read_scores(score(rows), "The scorer's result")
-    if len(scores) != len(rows):
-        raise ValueError(f"The scorer returned {len(scores)} scores for {len(rows)} rows.")
-    return scores
 
 
 def probe_rows(positives: Floats) -> tuple[Floats, Floats]:

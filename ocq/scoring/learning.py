@@ -11,7 +11,7 @@ from ocq.rows.duplicates import distinct_rows
 from ocq.rows.empty import fill_positives
 from ocq.rows.record import Rows
 from ocq.scorers.probes import name_of, probe_rows, refuse_batch_dependence
-from ocq.scorers.standardise import TableScore
+from ocq.scorers.tables import TableScore
 from ocq.scoring.covariates.conditions import (
     Conditions,
     adjusted_positives,
@@ -62,7 +62,7 @@ def learn_reference(
         return Reference(
             scores=scores,
             scorer_name=name,
-            model=model.of_cells if isinstance(model, TableScore) else model,
+            model=model.of_matrix if isinstance(model, TableScore) else model,
             schema=schema,
             rows=rows,
             distinct=distinct,

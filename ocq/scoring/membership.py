@@ -13,13 +13,11 @@ _NOTE = "The labelled positives are rows of this sample, and count in its share.
 
 
 def with_known(reference: Reference, rows: Rows, copies: Ints) -> Rows:
-    """Count the rows that are certainly labelled positives, if the sample holds them all.
+    """Count the rows that are certainly labelled positives, in a sample that holds them all.
 
     `copies` says how often the whole sample holds each distinct labelled row.
     """
     spare = copies - reference.distinct.copies
-    if spare.min() < 0:
-        return rows
     # If rows matched by tying, those matched only just would imply others that are not matched at
     # all (Chao's estimate).
     held = (spare == 0).sum() ** 2 > _EXPECTED_ABSENT * (2 * (spare == 1).sum() + 1)
@@ -30,7 +28,7 @@ def with_known(reference: Reference, rows: Rows, copies: Ints) -> Rows:
         return rows
     certain = duplicates[spare[places] == 0]
     known = rows.total(rows.own_weights * np.isin(np.arange(len(rows)), certain))
-    if len(known) == 1 and (rows.own_weights == 1).all():
+    if len(known) == 1 and not rows.weighted:
         known[0] = len(reference.scores)
     return replace(rows, known=known, notes=(*rows.notes, _NOTE))
 

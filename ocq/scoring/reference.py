@@ -16,7 +16,7 @@ from ocq.rows.empty import fill_sample
 from ocq.rows.frames import listed
 from ocq.rows.reading import read_rows
 from ocq.rows.record import Rows, Survey
-from ocq.scorers.probes import checked_scores
+from ocq.rows.scores import checked_scores
 from ocq.scoring.audited.record import Verdicts
 from ocq.scoring.covariates.conditions import Conditions, adjusted, explained, summary_lines
 from ocq.scoring.folds import Grouping, Varieties
@@ -157,7 +157,7 @@ def completed(reference: Reference, rows: Rows) -> Rows:
     """Fill a sample's empty cells. A duplicate of a labelled row is filled as that row was."""
     if not len(rows):
         raise ValueError("sample is empty: it has no rows to count, or only rows of weight 0.")
-    if not (rows.n_empty.any() or reference.schema.patchy) or not rows.judged.any():
+    if not (np.count_nonzero(rows.n_empty) or reference.schema.patchy) or not rows.judged.any():
         return rows
     if not rows.judged.all():
         judged = np.flatnonzero(rows.judged)

@@ -6,10 +6,9 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from ocq.results import counted
-from ocq.rows.chunks import is_stream
+from ocq.rows.categories import lost_categories
 from ocq.rows.frames import listed
 from ocq.rows.record import Rows, Survey
-from ocq.rows.schema import Schema
 from ocq.rows.weights import averaging_one
 from ocq.scoring.covariates.conditions import unjudged_note
 from ocq.scoring.draw import draw_stream
@@ -17,10 +16,9 @@ from ocq.scoring.folds import with_doubts
 from ocq.scoring.membership import with_known
 from ocq.scoring.reference import Reference, as_measured, completed, read_measured, without_trend
 from ocq.scoring.suspects import with_suspects_settled
-from ocq.types import Floats, Ints, Table
+from ocq.types import Floats, Ints, Table, is_stream
 
 WEIGHTED = "The share is weighted, and so is the count, with the weights scaled to average 1."
-_SURELY_SEEN = 20  # rows of a category that a pure sample would be expected to hold
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,10 +40,14 @@ def read_sample(
     if is_stream(sample):
         every = [form for own in forms.values() for form in own]
         draws = draw_stream(every, [cuts(np.sort(form.scores)) for form in every], sample, survey)
-        return {f: Sample(one.weighted(), one.copies) for f, one in zip(every, draws, strict=True)}
+        return {
+            form: Sample(averaging_one(draw.weighted()), draw.copies)
+            for form, draw in zip(every, draws, strict=True)
+        }
     read: dict[Reference, Sample] = {}
     for reference, own in forms.items():
         rows = read_measured(reference, sample, survey)
+        rows = averaging_one(rows) if rows.weighted else rows
         copies = reference.distinct.count(rows.hashes)
         read |= {form: Sample(without_trend(form, rows), copies) for form in own}
     return read
@@ -68,40 +70,36 @@ def prepared(reference: Reference, read: Mapping[Reference, Sample]) -> tuple[Re
 
 
 def _ready(reference: Reference, sample: Sample) -> Rows:
-    rows = with_known(reference, averaging_one(sample.rows), sample.copies)
+    rows = sample.rows
+    if reference.distinct.are_all_among(sample.copies):
+        rows = with_known(reference, rows, sample.copies)
     rows = with_suspects_settled(reference, rows)
-    return completed(reference, replace(rows, notes=rows.notes + _notes(reference, rows)))
+    if notes := _notes(reference, rows):
+        rows = replace(rows, notes=rows.notes + notes)
+    return completed(reference, rows)
 
 
 def _notes(reference: Reference, rows: Rows) -> tuple[str, ...]:
-    notes = [WEIGHTED] if (rows.own_weights != 1).any() else []
+    notes = [WEIGHTED] if rows.weighted else []
     if reference.conditions and rows.unjudged.any():
         notes.append(unjudged_note(reference.conditions, rows))
     where = [
-        f"{counted(count, 'empty cell')} {place}"
+        f"{counted(table.empty_cells.sum(), 'empty cell')} {place}"
         for place, table in (("in the sample", rows), ("among the positives", reference.rows))
-        if (count := table.empty_cells.sum())
+        if np.count_nonzero(table.empty_cells)
     ]
     if where:
         notes.append(f"Filled from similar rows: {' and '.join(where)}.")
     schema = reference.schema
     if sparse := [one.label for one in schema.empties if one.left_out and one.empty < one.rows]:
         notes.append(f"Left out, being nearly empty among the positives: {listed(sparse)}.")
-    for at in np.flatnonzero(~schema.numeric).tolist():
-        if lost := _replaced(schema, at, reference.rows.cells[:, at], rows.cells[:, at]):
+    for at, names in enumerate(schema.categories):
+        if names and (
+            lost := lost_categories(names, reference.rows.cells[:, at], rows.cells[:, at])
+        ):
             notes.append(
                 f"No row has {listed(lost, 3)} in {schema.labels[at]!r}, as positives do, but some "
                 "have values that no positive has. If the two tables only spell it differently, "
                 "the estimate is too low."
             )
     return tuple(notes)
-
-
-def _replaced(schema: Schema, at: int, labelled: Floats, sample: Floats) -> list[str]:
-    """Return the positives' usual categories that the sample lacks, if it has others instead."""
-    names = schema.categories[at]
-    if not (sample == len(names)).any():
-        return []
-    shares = np.bincount(labelled.astype(int), minlength=len(names)) / len(labelled)
-    usual = np.flatnonzero(shares * len(sample) > _SURELY_SEEN)
-    return [names[code] for code in np.setdiff1d(usual, sample).astype(int)]

@@ -26,8 +26,6 @@ _SURE = 4.5  # standard errors of a correlation, which one of thousands seldom r
 
 def weighted_alike(reference: Reference, rows: Rows, scores: Scores) -> Scores:
     """Return the scores, with the labelled ones spread as those of the weighted positives are."""
-    if (rows.own_weights == 1).all():
-        return scores
     guide = scores.smooth or scores
     cut = np.quantile(guide.labelled, _LIKELY)
     likely = evenly_spaced(np.flatnonzero(rows.judged & (guide.sample >= cut)), _MOST_FITTED)

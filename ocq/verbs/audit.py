@@ -16,7 +16,7 @@ from ocq.rows import as_frame
 from ocq.rows.audit_table import AuditDesign, AuditTable, read_audit_table
 from ocq.rows.verdicts import read_verdicts
 from ocq.types import Floats, Table
-from ocq.verbs.arguments import keyed, reportable
+from ocq.verbs.tables import keyed, reportable
 
 _ASSUMPTION = "The limits assume only that the verdicts are right"
 _INDEPENDENT = ", and that the sample's rows were drawn independently from the population"

@@ -15,14 +15,12 @@ from ocq.rows.audit_table import (
     read_audit_table,
     with_design,
 )
-from ocq.rows.chunks import is_stream
-from ocq.rows.keys import key_specs
 from ocq.rows.record import Survey
 from ocq.rows.reservoir import keep_rows
 from ocq.rows.sparse import as_sparse, frame_of
 from ocq.scoring.reference import Reference, read_against
-from ocq.types import Scorer, Seed, Table
-from ocq.verbs.arguments import Columns, as_reference
+from ocq.types import Scorer, Seed, Table, is_stream
+from ocq.verbs.arguments import Columns, as_reference, key_specs
 from ocq.verbs.counting import count_classes
 
 

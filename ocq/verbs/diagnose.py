@@ -20,12 +20,13 @@ from ocq.scoring.reference import Reference
 from ocq.scoring.scores import Scores
 from ocq.scoring.sparse.columns import in_own_columns
 from ocq.types import Floats, Scorer, Seed, Table
-from ocq.verbs.arguments import Columns, keyed, survey_of
+from ocq.verbs.arguments import Columns, survey_of
 from ocq.verbs.column_changes import column_changes, likely_condition, moved_columns
 from ocq.verbs.counting import count_classes
 from ocq.verbs.kinds import described, rest_of
 from ocq.verbs.procedure import procedure_of
 from ocq.verbs.quantify import shares_result
+from ocq.verbs.tables import keyed
 
 _QUANTILES = np.r_[0, 0.01, 0.025, np.arange(1, 19) / 20]
 JUDGED_PART = (0.25, 0.7)  # few negatives get this far

@@ -13,8 +13,9 @@ from ocq.rows import as_frame, find_column, learn_schema, read_cells
 from ocq.rows.covariates import covariate_names, learn_covariates, refuse_misused
 from ocq.rows.frames import fold_text, has_names, row_values
 from ocq.rows.missing_codes import far_codes
-from ocq.rows.reading import rows_of, unit_numbers
+from ocq.rows.reading import rows_of
 from ocq.rows.record import NO_UNIT
+from ocq.rows.roles import unit_numbers
 from ocq.rows.scores import refuse_too_few
 from ocq.rows.sparse import as_sparse, refuse_dense_options, refuse_named_columns
 from ocq.scorers.mahalanobis import mahalanobis

@@ -13,14 +13,14 @@ from ocq.methods.kinds.rest import Rest, sort_rest
 from ocq.methods.kinds.sparse import sparse_kind_reasons, sparse_row_reasons
 from ocq.methods.shares import Counted
 from ocq.rows import as_frame, find_column
-from ocq.rows.chunks import is_stream
 from ocq.rows.frames import has_names
 from ocq.rows.record import Survey
 from ocq.scoring.reference import Reference, read_against
-from ocq.types import Floats, Ints, Scorer, Seed, Table
-from ocq.verbs.arguments import Columns, keyed, survey_of
+from ocq.types import Floats, Ints, Scorer, Seed, Table, is_stream
+from ocq.verbs.arguments import Columns, survey_of
 from ocq.verbs.chances import by_one_score, row_chances
 from ocq.verbs.counting import count_classes
+from ocq.verbs.tables import keyed
 
 _NONE = "The sample cannot be told from one of positives alone, so no kinds were sought."
 _AVERAGE = "Unless it gives an example, a reason shows values as under average conditions."

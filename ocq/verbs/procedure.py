@@ -1,5 +1,6 @@
 """Noting how a class was counted, so that its result can be written up."""
 
+import numpy as np
 import pandas as pd
 
 from ocq.methods.estimates import stated_seeds
@@ -49,7 +50,7 @@ def procedure_of(
         allows_drift=found.shares.counts.drift is not None,
         keys=tuple(map(str, rows.keys.columns)),
         n_groups=len(rows.sizes),
-        weighted=bool((rows.own_weights != 1).any()),
+        weighted=rows.weighted,
         cluster=cluster,
         n_clusters=n_clusters,
         n_features=reference.width,
@@ -58,9 +59,9 @@ def procedure_of(
         given=tuple(map(str, reference.given)),
         n_units=_number_named(reference.rows.units),
         refit=refit,
-        by_verdicts=bool(verdicts and verdicts.calibration and method.heeds_verdicts),
+        by_verdicts=bool(method.gives_way_to(reference)),
     )
 
 
 def _number_named(units: Ints) -> int:
-    return len(pd.unique(units[units != NO_UNIT])) if units.any() else 0
+    return len(pd.unique(units[units != NO_UNIT])) if np.count_nonzero(units) else 0

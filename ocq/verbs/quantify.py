@@ -2,7 +2,6 @@
 
 import inspect
 from collections.abc import Callable, Hashable, Mapping
-from dataclasses import replace
 from typing import Any, overload
 
 import numpy as np
@@ -10,8 +9,7 @@ import pandas as pd
 
 from ocq.checks import check_choice, check_conf_level, check_flag
 from ocq.methods.adaptive.method import adaptive_method
-from ocq.methods.estimates import batch_estimate, single_estimate
-from ocq.methods.exclusive.shares import with_rest
+from ocq.methods.estimates import single_estimate
 from ocq.methods.odin import odin_method
 from ocq.methods.pat import pat_method
 from ocq.methods.pat_odin import pat_odin_method
@@ -19,18 +17,11 @@ from ocq.methods.shares import Counted, Method
 from ocq.results import Estimate, Procedure
 from ocq.scoring.reference import Reference
 from ocq.types import Scorer, Seed, Table
-from ocq.verbs.arguments import (
-    REST,
-    Columns,
-    by_class,
-    holds_classes,
-    keyed,
-    refuse_unfit_for_exclusive,
-    reportable,
-    survey_of,
-)
+from ocq.verbs.arguments import Columns, holds_classes, survey_of
+from ocq.verbs.classes import classes_table, refuse_unfit_for_exclusive
 from ocq.verbs.counting import count_classes
 from ocq.verbs.procedure import procedure_of
+from ocq.verbs.tables import reportable, shares_table
 
 METHODS: dict[str, Callable[..., Method]] = {
     "adaptive": adaptive_method,
@@ -180,19 +171,9 @@ def quantify(
         procedure_of("quantify", chosen, *one, survey, conf_level, rng)
         for one in zip(classes.values(), counted, strict=True)
     ]
-    if not several:
-        return shares_result(procedures[0], counted[0])
-
-    procedures = [
-        replace(one, name=str(name), exclusive=bool(exclusive))
-        for name, one in zip(classes, procedures, strict=True)
-    ]
-    if exclusive:
-        classes, counted = [*classes, REST], with_rest(chosen, counted)
-    tables = {
-        name: _shares_table(procedures[0], one) for name, one in zip(classes, counted, strict=True)
-    }
-    return reportable(by_class(tables), *procedures)
+    if several:
+        return classes_table(chosen, list(classes), procedures, counted, exclusive=bool(exclusive))
+    return shares_result(procedures[0], counted[0])
 
 
 def method_named(name: str, options: dict[str, Any], rng: Seed = 0) -> Method:
@@ -209,16 +190,5 @@ def method_named(name: str, options: dict[str, Any], rng: Seed = 0) -> Method:
 def shares_result(procedure: Procedure, found: Counted) -> Estimate[float] | pd.DataFrame:
     """Return one class's estimate or, if the sample has groups, its table."""
     if procedure.keys:
-        return reportable(_shares_table(procedure, found), procedure)
+        return reportable(shares_table(procedure, found), procedure)
     return single_estimate(procedure, found.shares)
-
-
-def _shares_table(procedure: Procedure, found: Counted) -> pd.DataFrame:
-    """Return a row for each group, with its keys."""
-    rows, shares = found.rows, found.shares
-    table = batch_estimate(procedure, shares).to_frame().drop(columns="method")
-    if rows.empty_cells.any():
-        table["empty_cells"] = rows.empty_cells
-    if rows.unjudged.any():
-        table["unjudged"] = rows.unjudged
-    return keyed(rows.keys, table, shares.notes(rows.keys))

@@ -13,10 +13,9 @@ from ocq.methods.adaptive.method import adaptive_method
 from ocq.methods.season.chart import Settings, chart
 from ocq.methods.shares import Counted
 from ocq.results import counted
-from ocq.rows.chunks import is_stream
 from ocq.rows.dates import as_times
 from ocq.rows.frames import as_frame
-from ocq.rows.keys import key_columns, key_specs
+from ocq.rows.keys import key_columns
 from ocq.rows.record import Rows, Survey
 from ocq.rows.reservoir import keep_rows
 from ocq.rows.sparse import as_sparse, refuse_named_columns
@@ -24,10 +23,11 @@ from ocq.rows.weights import averaging_one
 from ocq.scoring.frozen import completed_by_group
 from ocq.scoring.reference import Reference, read_against
 from ocq.scoring.suspects import with_suspects_settled
-from ocq.types import Scorer, Seed, Table
-from ocq.verbs.arguments import Columns, as_reference, keyed
+from ocq.types import Scorer, Seed, Table, is_stream
+from ocq.verbs.arguments import Columns, as_reference, key_specs
 from ocq.verbs.counting import count_classes
 from ocq.verbs.season import features_of, refuse_arrays, remarks_on, stated
+from ocq.verbs.tables import keyed
 
 _SHORTEST_BASELINE = 5  # fewer levels say next to nothing of how levels vary
 _KEPT_PER_LEVEL = 2_000  # of a stream, however many levels follow. They give a share to a point

@@ -11,13 +11,14 @@ from ocq.checks import check_conf_level
 from ocq.methods.adaptive.method import adaptive_method
 from ocq.methods.differences import differences
 from ocq.rows.frames import listed, plain_value
-from ocq.rows.keys import key_specs, number_groups
+from ocq.rows.keys import number_groups
 from ocq.scoring.reference import Reference
 from ocq.stats.holm import holm
 from ocq.types import Ints, Scorer, Seed, Table
-from ocq.verbs.arguments import Columns, keyed, reportable, survey_of
+from ocq.verbs.arguments import Columns, key_specs, survey_of
 from ocq.verbs.counting import count_classes
 from ocq.verbs.procedure import procedure_of
+from ocq.verbs.tables import keyed, reportable
 
 _MOST_PAIRS = 200_000
 

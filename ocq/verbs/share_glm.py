@@ -14,18 +14,17 @@ from ocq.methods.adaptive.method import adaptive_method
 from ocq.methods.season.regression import Regression, regress
 from ocq.methods.significance import LEAST_P
 from ocq.results import Procedure, counted, printout, sizes_line
-from ocq.rows.chunks import is_stream
 from ocq.rows.duplicates import row_hashes
 from ocq.rows.formulas import design_matrix, formula_columns, named_columns, read_like, read_terms
 from ocq.rows.frames import as_frame, fold_text
 from ocq.rows.keys import key_columns, number_groups
 from ocq.rows.lookup import find_column
-from ocq.rows.reading import unit_numbers
 from ocq.rows.record import NO_UNIT, Rows, Survey
 from ocq.rows.reservoir import keep_rows
+from ocq.rows.roles import unit_numbers
 from ocq.rows.sparse import as_sparse
 from ocq.scoring.reference import Reference, read_against
-from ocq.types import Floats, Ints, Scorer, Seed, Table
+from ocq.types import Floats, Ints, Scorer, Seed, Table, is_stream
 from ocq.verbs.arguments import Columns, as_reference
 from ocq.verbs.counting import count_classes
 from ocq.verbs.procedure import procedure_of

@@ -11,9 +11,10 @@ from ocq.methods.significance import ALTERNATIVES, LEAST_P, limits_for, p_values
 from ocq.results import Procedure, printout, sizes_line
 from ocq.scoring.reference import Reference
 from ocq.types import Scorer, Seed, Table
-from ocq.verbs.arguments import Columns, keyed, reportable, survey_of
+from ocq.verbs.arguments import Columns, survey_of
 from ocq.verbs.counting import count_classes
 from ocq.verbs.procedure import procedure_of
+from ocq.verbs.tables import keyed, reportable
 
 _LIKE = "The test assumes that the sample's positives are much like the labelled ones"
 _THIN = (

@@ -16,7 +16,6 @@ from ocq.methods.limits import Tail, most_positives
 from ocq.methods.shares import Counted, Margins, Method, Shares
 from ocq.rows.record import Rows
 from ocq.scoring.audited.record import CUT, Calibration, HeldOut, Verdicts, votes
-from ocq.scoring.reference import Reference, fixed_scores
 from ocq.scoring.scores import Scores
 from ocq.types import Floats
 
@@ -28,17 +27,12 @@ _UNIFORM_VARIANCE = 1 / 12  # of a share, before the sample is seen
 _SUREST = 1e-3  # a clear vote is still no verdict
 
 
-def scores_for(method: Method, reference: Reference, rows: Rows) -> Scores:
-    """Return the method's scores, unless it gives way to the reference's verdict score."""
-    return (fixed_scores if _calibration(method, reference) else method.score)(reference, rows)
-
-
-def with_verdicts(method: Method, counted: Counted, population: bool) -> Counted:
-    """Bring in what the reference has learnt from an audit, if anything."""
-    verdicts, scores = counted.reference.verdicts, counted.scores
-    if not verdicts:
-        return counted
-    calibration, cuts = _calibration(method, counted.reference), method.cuts(scores.labelled)
+def with_verdicts(
+    verdicts: Verdicts, method: Method, counted: Counted, population: bool
+) -> Counted:
+    """Bring in what the reference has learnt from an audit."""
+    scores = counted.scores
+    calibration, cuts = method.gives_way_to(counted.reference), method.cuts(scores.labelled)
 
     def shares_of(rows: Rows) -> Shares:
         if calibration:
@@ -50,10 +44,6 @@ def with_verdicts(method: Method, counted: Counted, population: bool) -> Counted
         whole = replace(shares_of(counted.rows), flags=whole.flags)
     known = verdicts.of_rows(counted.rows)
     return replace(counted, shares=_with_known(whole, shares_of, counted.rows, known))
-
-
-def _calibration(method: Method, reference: Reference) -> Calibration | None:
-    return reference.verdicts.calibration if reference.verdicts and method.heeds_verdicts else None
 
 
 def calibrated_shares(

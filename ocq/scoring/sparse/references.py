@@ -7,8 +7,9 @@ import numpy as np
 import pandas as pd
 
 from ocq.rows.reading import rows_of
+from ocq.rows.record import Survey
 from ocq.rows.schema import numeric_schema
-from ocq.rows.sparse import Sparse, as_sparse, plain_rows, sparse_hashes
+from ocq.rows.sparse import Sparse, as_sparse, plain_rows, refuse_named_columns, sparse_hashes
 from ocq.scoring.folds import assign_folds
 from ocq.scoring.folds.runs import likely_runs
 from ocq.scoring.learning import learn_reference
@@ -27,11 +28,10 @@ def sparse_reference(matrix: Sparse, units: Ints | None, seed: int) -> Reference
     return _summed_up(summary, units, seed)
 
 
-def with_shared_axes(references: list[Reference], sample: Table) -> list[Reference]:
+def with_shared_axes(references: list[Reference], sample: Table, survey: Survey) -> list[Reference]:
     """Give sparse references the same cells, with axes from all of their rows and the sample's."""
+    refuse_named_columns(sample, "by, weights or cluster", survey.columns)
     summaries = [one.sparse for one in references if one.sparse]
-    if not summaries:
-        return references
     if len(summaries) < len(references):
         raise TypeError("Some classes are sparse and some are not. Give them all in one form.")
     profiles = tuple(one.profiles[one.own] for one in summaries)

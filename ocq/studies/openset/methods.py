@@ -10,7 +10,7 @@ import numpy as np
 
 from ocq.checks import check_choice
 from ocq.methods.baselines import acc, bft, classify_and_count, hdy
-from ocq.methods.counts import count_batch
+from ocq.methods.batches import count_batch
 from ocq.scorers.one_class_svm import one_class_svm
 from ocq.scorers.probes import name_of
 from ocq.studies.openset.split import Split

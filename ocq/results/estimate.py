@@ -1,86 +1,24 @@
-"""The record that every quantifier returns, and results as tables."""
+"""The record that every quantifier returns."""
 
-import textwrap
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from collections.abc import Callable
+from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, Generic, TypeAlias, TypeVar
+from typing import Any, Generic, TypeVar
 
 import numpy as np
 import pandas as pd
 
-from ocq.types import Flags, Floats
-from ocq.version import __version__
+from ocq.results.printing import counted, printout, sizes_line
+from ocq.results.procedure import Procedure
+from ocq.types import Floats
 
 # One number, or an array with one for each sample of a batch.
 Figure = TypeVar("Figure", float, Floats)
-# Sentences for a printout, each with the groups of which it is true.
-Remarks: TypeAlias = dict[str, Flags]
-
-
-def printout(title: str, lines: list[str], sentences: tuple[str, ...] = ()) -> str:
-    """Lay out a result as R lays out a test: a title, figures, then remarks."""
-    remarks = [textwrap.fill(sentence, 72) for sentence in sentences]
-    return "\n\n".join([f"\t{title}", "\n".join(lines), *remarks])
-
-
-def counted(count: float, noun: str) -> str:
-    return f"{count:,.0f} {noun}{'' if round(count) == 1 else 's'}"
 
 
 def plain(values: Any) -> Any:
     """Return one value as a Python float, and an array as it is."""
     return values if np.ndim(values) else float(values)
-
-
-def sizes_line(n: int, n_positives: int, noun: str = "sample row") -> str:
-    return f"data:  {counted(n, noun)}, {counted(n_positives, 'labelled positive')}"
-
-
-@dataclass(frozen=True)
-class Procedure:
-    """How one class's result was reached, for `ocq.report` to state.
-
-    A table keeps it in `attrs` as a dict, and Parquet files keep that as JSON. So every field is a
-    plain value.
-    """
-
-    method: str
-    assumption: str
-    conf_level: float
-    population: bool
-    n: int
-    n_positives: int
-    # The `rng` of each function that drew on one, or None if it was not a number.
-    seeds: dict[str, int | None] = field(default_factory=dict)
-    verb: str = "quantify"
-    allows_drift: bool = False  # the assumption says how much
-    version: str = __version__
-
-    # The sample.
-    keys: tuple[str, ...] = ()
-    n_groups: int = 1
-    weighted: bool = False
-    cluster: str | None = None  # if the limits allow for clusters: their column, or "" for an array
-    n_clusters: int | None = None  # unknown for a stream that was reduced to a draw
-
-    # The reference, if there was one.
-    n_features: int = 0
-    features: tuple[str, ...] = ()  # their names, if they are few
-    scorer: str = ""
-    given: tuple[str, ...] = ()
-    n_units: int = 0
-    refit: str = ""  # what `refit` found, if it made the reference
-    by_verdicts: bool = False  # rows were counted by a score learnt from that audit
-
-    # What only some verbs have.
-    name: str | None = None  # of the class, among several
-    exclusive: bool = False
-    alternative: str = ""
-    formula: str = ""
-    n_verdicts: int = 0
-    n_pairs: int = 0
-    within: int = 0  # the number of leading keys within which groups were compared
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -196,46 +134,3 @@ class Estimate(Generic[Figure]):
                 f" {self.conf_low:.3f} {self.conf_high:.3f}",
             ]
         return printout(title, lines, (self.assumption, *self.notes))
-
-
-def tidy(result: Any, *, key: str = "name") -> pd.DataFrame:
-    """Return any result, or a list or mapping of results, as one DataFrame.
-
-    Parameters
-    ----------
-    result : result, list or mapping
-        What one or more ocq functions returned.
-    key : str
-        The name of the first column, which holds a mapping's keys.
-
-    Returns
-    -------
-    DataFrame
-
-    Examples
-    --------
-    >>> import numpy as np, ocq
-    >>> positives, sample = np.linspace(0, 1, 200), np.linspace(-1, 1, 400)
-    >>> results = [ocq.pat(positives, sample), ocq.odin(positives, sample)]
-    >>> ocq.tidy(results)[["method", "n", "estimate"]].round(2)
-                     method    n  estimate
-    0        PAT (q = 0.25)  400       0.5
-    1  ODIn (h = 10, d = 3)  400       0.5
-    """
-    if isinstance(result, pd.DataFrame):
-        return result.copy()
-    if hasattr(result, "to_frame"):
-        return result.to_frame()
-    if isinstance(result, Mapping | list | tuple) and not result:
-        raise ValueError("result is empty: there is nothing to tidy.")
-    if isinstance(result, Mapping):
-        parts = [tidy(part) for part in result.values()]
-        table = pd.concat(parts, ignore_index=True)
-        if key in table:
-            raise ValueError(f"The results already have a column {key!r}. Pass another key=.")
-        names = [name for name, part in zip(result, parts, strict=True) for _ in range(len(part))]
-        table.insert(0, key, names)
-        return table
-    if isinstance(result, list | tuple):
-        return pd.concat([tidy(part) for part in result], ignore_index=True)
-    raise TypeError(f"result must come from an ocq function, not be a {type(result).__name__}.")
