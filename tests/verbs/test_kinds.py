@@ -11,6 +11,7 @@ from sklearn.datasets import load_digits
 from sklearn.metrics import adjusted_rand_score
 
 import ocq
+from ocq.methods.kinds.oddness import neighbour_distances
 
 NUMBER = r"-?\d+(?:\.\d+)?(?:e[-+]\d+)?"
 
@@ -233,3 +234,13 @@ def test_typical_rows_are_numbered_through_all_of_dask_s_partitions():
     table[500:] += 8
     found = ocq.kinds(table[:200], da.from_array(table[200:], chunks=(150, 2)))
     assert found["typical"].tolist() == ocq.kinds(table[:200], table[200:])["typical"].tolist()
+
+
+@pytest.mark.parametrize("width", [1, 2])
+@pytest.mark.parametrize("k", [1, 2, 11, 40])
+def test_distances_to_the_kth_neighbour_match_a_full_search(width, k):
+    rng = np.random.default_rng(0)
+    known = rng.normal(size=(40, width)).round(1)
+    points = np.vstack([known, rng.normal(0, 3, (200, width))])
+    every = np.sort(np.linalg.norm(points[:, None] - known, axis=2))
+    assert np.allclose(neighbour_distances(known)(points, k), every[:, k - 1])

@@ -23,15 +23,19 @@ def row_reasons(rest: Rest, cells: Floats, spellings: pd.DataFrame, chosen: Ints
 
     `cells` holds NaN where the user's were empty, and `spellings` the user's own categories.
     """
+    words = _wording(rest, cells, spellings, chosen)
+    found = zip(*plainest_views(words.schema, words.known, cells[chosen]), strict=True)
+    return [words.reason(row, *view) for row, view in enumerate(found)]
+
+
+def _wording(rest: Rest, cells: Floats, spellings: pd.DataFrame, chosen: Ints) -> Wording:
     schema, known = rest.reference.schema, rest.reference.rows.cells
     rows, cells = rest.rows.take(chosen), cells[chosen]
     offsets, ones = (
         as_measured(rest.reference, replace(rows, cells=np.full(cells.shape, value)))
         for value in (0.0, 1.0)
     )
-    words = Wording(schema, known, Shown(cells, offsets, ones - offsets, spellings.iloc[chosen]))
-    found = zip(*plainest_views(schema, known, cells), strict=True)
-    return [words.reason(row, *view) for row, view in enumerate(found)]
+    return Wording(schema, known, Shown(cells, offsets, ones - offsets, spellings.iloc[chosen]))
 
 
 def kind_places(rest: Rest) -> list[tuple[float, Ints]]:
@@ -71,7 +75,9 @@ def kind_reasons(
             # Each column's middle value is ordinary, and yet the rows may not be.
             [view], [together] = plainest_views(schema, known, cells[examples[[kind]]])
             if together > 1:
-                [example] = row_reasons(rest, cells, spellings, examples[[kind]])
+                example = _wording(rest, cells, spellings, examples[[kind]]).reason(
+                    0, view, together
+                )
                 column, reason = view.columns[0], f"for example, {example}"
         reasons.append((schema.labels[column], reason))
     return reasons

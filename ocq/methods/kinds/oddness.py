@@ -4,7 +4,7 @@ A row's oddness in such a view is its distance from the nearest 2.5% of the posi
 distance that 2.5% of the positives themselves exceed. So it is above 1 for few positives.
 """
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -57,17 +57,31 @@ def plainest_views(schema: Schema, known: Floats, cells: Floats) -> tuple[list[V
 
 def oddness(schema: Schema, known: Floats, cells: Floats, view: View) -> Floats:
     """Return each row's oddness in one view, or -1 if it has an empty cell there."""
-    from scipy.spatial import KDTree
-
     known = scattered(known, _MOST_COMPARED)
     both, m = np.vstack([view.of(known), view.of(cells)]), len(known)
     whole = ~np.isnan(both[m:]).any(axis=1)
     both = np.where(np.isnan(both), both[0], both)
     points = _points(schema, both, m, view.columns[: both.shape[1]])
-    tree, rank = KDTree(points[:m]), int(TAIL * m) + 1
-    usual = np.quantile(tree.query(points[:m], [rank + 1])[0], 1 - TAIL)
-    found = tree.query(points[m:], [rank])[0][:, 0] / max(usual, _LEAST_USUAL)
-    return np.where(whole, found, -1)
+    distances, rank = neighbour_distances(points[:m]), int(TAIL * m) + 1
+    usual = np.quantile(distances(points[:m], rank + 1), 1 - TAIL)
+    return np.where(whole, distances(points[m:], rank) / max(usual, _LEAST_USUAL), -1)
+
+
+def neighbour_distances(known: Floats) -> Callable[[Floats, int], Floats]:
+    """Return a function from points and k to each point's distance from its k-th nearest known."""
+    from scipy.spatial import KDTree
+
+    if known.shape[1] > 1:
+        tree = KDTree(known)
+        return lambda points, k: tree.query(points, [k])[0][:, 0]
+    line = np.sort(known[:, 0])
+
+    def along_line(points: Floats, k: int) -> Floats:
+        # The k nearest are consecutive, and move up by one wherever the point passes a midway.
+        first = ((line[:-k] + line[k:]) / 2).searchsorted(at := points[:, 0])
+        return np.maximum(at - line[first], line[first + k - 1] - at)
+
+    return along_line
 
 
 def _points(schema: Schema, values: Floats, m: int, columns: tuple[int, ...]) -> Floats:

@@ -1,9 +1,9 @@
 """Saying, in the user's own units, what sets a row off from the positives."""
 
 import math
-from collections.abc import Hashable
+from collections.abc import Callable, Hashable
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 from itertools import chain
 
 import numpy as np
@@ -44,15 +44,15 @@ class Wording:
             words = self._alone(row, column, oddness > 1)
             return words if oddness > 1 else f"no one column stands out, but the oddest is {words}"
         if view.slopes is not None:
-            expected = cells[column] - view.of(cells[None]).item() + view.of(self.known)[:, 0]
-            expected = expected.clip(self.known[:, column].min(), self.known[:, column].max())
+            expected = cells[column] - view.of(cells[None]).item() + self._residuals(view)
+            expected = expected.clip(self._sorted[column, 0], self._sorted[column, -1])
             own, usual = self._beside(row, column, _ranges_around(expected, cells[column]))
             like = ", ".join(map(self._name, others))
             return f"{own}, where positives with such {like} and other columns have {usual}"
         return self._together(row, column, others[0])
 
     def _alone(self, row: int, column: int, odd: bool) -> str:
-        value, known = self.rows.cells[row, column], self.known[:, column]
+        value, known = self.rows.cells[row, column], self._sorted[column]
         if not self.schema.numeric[column]:
             return f"{self._cell(row, column)}, {_how_many(known == value)}"
         low, high = self._middles[column]
@@ -69,12 +69,22 @@ class Wording:
         if not (self.schema.numeric[column] and near.any()):
             matches = near & (known == cells[column])
             return f"{self._cell(row, column)} with {company}, {_how_many(matches)}"
-        own, usual = self._beside(row, column, _ranges_around(known[near], cells[column]))
+        own, usual = self._beside(row, column, _ranges_around(np.sort(known[near]), cells[column]))
         return f"{own} with {company}, where positives with such {self._name(other)} have {usual}"
 
     @cached_property
+    def _sorted(self) -> Floats:
+        """The labelled values in order, with a row for each column."""
+        return np.sort(self.known.T)
+
+    @cached_property
     def _middles(self) -> list[list[float]]:
-        return _middle(self.known).T.tolist()
+        return [_middle(column) for column in self._sorted]
+
+    @cached_property
+    def _residuals(self) -> Callable[[View], Floats]:
+        """The labelled rows' residuals in a view, in order. Many rows share each view."""
+        return cache(lambda view: np.sort(view.of(self.known)[:, 0]))
 
     def _name(self, column: int) -> str:
         return column_name(self.schema.labels[column])
@@ -111,16 +121,18 @@ def column_name(label: Hashable) -> str:
     return label if isinstance(label, str) else f"column {label}"
 
 
-def _middle(values: Floats) -> Floats:
-    """Return the ends of the middle 95% of each column, which are values that it holds."""
-    return np.quantile(values, [TAIL, 1 - TAIL], axis=0, method="inverted_cdf")
+def _middle(ordered: Floats) -> list[float]:
+    """Return the ends of the middle 95% of sorted values, which are two of them."""
+    return [ordered.item(math.ceil(len(ordered) * end - 1)) for end in (TAIL, 1 - TAIL)]
 
 
-def _ranges_around(values: Floats, value: float) -> list[list[float]]:
-    """Return the values' middle range or, if that holds `value`, one range to each side of it."""
-    low, high = _middle(values)
-    sides = (values[values < value], values[values >= value]) if low < value < high else (values,)
-    return [_middle(side).tolist() for side in sides]
+def _ranges_around(ordered: Floats, value: float) -> list[list[float]]:
+    """Return sorted values' middle range or, if that holds `value`, one to each side of it."""
+    low, high = _middle(ordered)
+    if not low < value < high:
+        return [[low, high]]
+    below = ordered.searchsorted(value)
+    return [_middle(ordered[:below]), _middle(ordered[below:])]
 
 
 def _how_many(matches: Flags) -> str:
