@@ -89,19 +89,16 @@ class DriftCounts:
 
 def count(rows: Rows, scores: Scores, cuts: Floats, *, population: bool = False) -> Counts:
     """Count a sample's rows by group. `population` adds the noise of having drawn the sample."""
-    allowed = Allowances()
     if population or not rows.are_plain:
         allowed = allowances(rows, scores, population=population)
-    standing = np.ones(len(rows.sizes)) * allowed.standing
-    given = standing * scores.trend_effect
+    else:
+        allowed = Allowances(rows, np.ones(len(rows.sizes)), np.zeros(len(rows.sizes)))
 
     def passing(scores: Scores, cuts: Floats) -> dict[str, Any]:
-        order = cuts.argsort()
-        places = cuts[order].searchsorted(scores.sample, side="right")
-        # An unjudged row passes no cut.
-        bins = rows.tabulate(places * rows.judged, len(cuts) + 1)
+        rising = np.sort(cuts)
+        bins = allowed.rows.tabulate(rising.searchsorted(scores.sample, "right"), len(cuts) + 1)
         # A draw's weights add up to whole rows, but for rounding.
-        passed = passing_from_bins(bins * standing[:, None]).round(4)[:, order.argsort()]
+        passed = passing_from_bins(bins).take(rising.searchsorted(cuts), axis=1).round(4)
         return {"kept": count_kept(scores.labelled, cuts), "passed": passed}
 
     counts = Counts(
@@ -110,8 +107,8 @@ def count(rows: Rows, scores: Scores, cuts: Floats, *, population: bool = False)
         **passing(scores, cuts),
         known=rows.known,
         labelled_effect=scores.labelled_effect,
-        sample_effect=scores.sample_effect * allowed.thinning * given,
-        unseen=allowed.unseen / given,
+        sample_effect=scores.sample_effect * scores.trend_effect * allowed.effect,
+        unseen=allowed.unseen,
         trend_effect=scores.trend_effect,
         learnt=scores.learnt,
         notes=rows.notes + scores.notes,

@@ -28,9 +28,9 @@ _ONE_CLUSTER = (
 class Allowances:
     """What each group's count must allow for. `Counts` explains the fields that it shares."""
 
-    standing: Floats | float = 1.0  # the rows that each judged one stands for
-    thinning: Floats | float = 1.0  # the design effect of uneven weights and of undrawn rows
-    unseen: Floats | float = 0.0
+    rows: Rows  # weighted so that the judged ones stand for all
+    effect: Floats  # the design effect of that, of uneven weights and of undrawn rows
+    unseen: Floats
     unjudged: Floats | float = 0.0
     doubtful_positives: Floats | float = 0.0
     doubtful_negatives: Floats | float = 0.0
@@ -54,10 +54,11 @@ def allowances(rows: Rows, scores: Scores, *, population: bool) -> Allowances:
         clustered, clusters = _cluster_effects(rows, scores)
         drawing = np.maximum(uneven_in_draw / uneven, clustered / scores.sample_effect / thinning)
         remarks[_ONE_CLUSTER] = (clusters == 1) & (rows.sizes > 1)
+    standing = 1 / np.where(unjudged < 1, 1 - unjudged, 1)
     return Allowances(
-        standing=1 / np.where(unjudged < 1, 1 - unjudged, 1),
-        thinning=thinning,
-        unseen=undrawn / thinning + borrowed + drawing,
+        rows=replace(rows, weights=rows.weights * rows.judged * standing[rows.groups]),
+        effect=thinning * standing,
+        unseen=(undrawn / thinning + borrowed + drawing) / standing / scores.trend_effect,
         unjudged=unjudged,
         doubtful_positives=rows.total(rows.weights * (rows.doubts < 0)) / rows.sizes,
         doubtful_negatives=rows.total(rows.weights * (rows.doubts > 0)) / rows.sizes,

@@ -72,6 +72,6 @@ def _independent(counts: Counts, cut: int) -> tuple[Floats, float, float, Floats
 
 
 def _failures(passed: Floats, kept: float, lost: float, level: Tail) -> Floats:
-    scale = passed + lost + kept - 1
+    scale = passed + (lost + kept - 1)
     fraction = betaincinv(passed * lost / scale, kept, level)
     return scale * fraction / (1 - fraction + 1e-15)

@@ -1,7 +1,7 @@
 """PAT: count the rows above a cautious threshold, and scale up."""
 
 from collections.abc import Sequence
-from functools import partial
+from functools import lru_cache, partial
 from typing import Any
 
 import numpy as np
@@ -70,6 +70,11 @@ def pat_method(*, q: Any = 0.25) -> Method:
     levels = sorted(check_number("q", level, 0, 1, ends="[)") for level in np.ravel(q).tolist())
     if not levels:
         raise ValueError("q is empty. Give at least one quantile.")
+    return _method_at(*levels)
+
+
+@lru_cache(maxsize=16)
+def _method_at(*levels: float) -> Method:
     name = f"PAT (q = {levels[0]:g})"
     if len(levels) > 1:
         name = f"PAT (median over q = {levels[0]:g} to {levels[-1]:g})"
@@ -88,7 +93,7 @@ def clean_above(q: float) -> str:
 def _quantiles(levels: Floats, labelled: Floats) -> Floats:
     """Return what np.quantile does, without the checks that take ten times as long."""
     m = len(labelled)
-    return np.interp(levels * (m - 1), np.arange(m), np.sort(labelled))
+    return np.interp(levels * (m - 1), np.arange(m, dtype=float), np.sort(labelled))
 
 
 def _estimate(counts: Counts) -> Shares:

@@ -51,15 +51,14 @@ class Shares:
         The spare row matters in tiny samples, which hold too little to check any assumption.
         """
         centre, low, high = self.margins(tail)
-        # All of the unjudged rows may be positive, or none.
-        unjudged = self.counts.unjudged
-        low, high = np.minimum(low, 1) * (1 - unjudged), high * (1 - unjudged) + unjudged
-        floor, row = self.counts.known / self.counts.n, 1 / self.counts.n
-        low, high = widen(
-            self.counts, np.maximum(centre, floor), np.maximum(low, floor), high, tail
-        )
-        low = np.maximum(low - self.counts.doubtful_positives, np.minimum(low, floor))
-        high = high + self.counts.doubtful_negatives
+        counts, low = self.counts, np.minimum(low, 1)
+        if np.count_nonzero(unjudged := counts.unjudged):
+            # All of these rows may be positive, or none.
+            low, high = low * (1 - unjudged), high * (1 - unjudged) + unjudged
+        floor, row = counts.known / counts.n, 1 / counts.n
+        low, high = widen(counts, np.maximum(centre, floor), np.maximum(low, floor), high, tail)
+        low = np.maximum(low - counts.doubtful_positives, np.minimum(low, floor))
+        high = high + counts.doubtful_negatives
         return (
             np.maximum(np.minimum(low, self.estimate - row), 0),
             np.minimum(np.maximum(high, self.estimate + row), 1),
@@ -113,6 +112,7 @@ def bounded(counts: Counts, share: Floats) -> Floats:
 
     Unjudged rows take the share of the others, by Laplace's rule, which gives 1/2 from no rows.
     """
-    share = np.minimum(share, 1)
-    share = share + counts.unjudged * (1 - 2 * share) / (counts.n * (1 - counts.unjudged) + 2)
+    if np.count_nonzero(unjudged := counts.unjudged):
+        share = np.minimum(share, 1)
+        share = share + unjudged * (1 - 2 * share) / (counts.n * (1 - unjudged) + 2)
     return np.minimum(np.maximum(share, counts.known / counts.n), 1)

@@ -10,12 +10,19 @@ from ocq.types import Flags, Floats
 
 _NINES = [10**digits - 1 for digits in range(2, 10)]
 _OTHERS = [99.9, 99.99, 999.9, 999.99, 999.25, 9999.9, 9999.99, 777, 888, 998, 7777, 8888, 9998]
-_INTEGER_LIMITS = [2**15 - 1, 2**15, 2**16 - 1, 2**31 - 1, 2**31]
+_INTEGER_LIMITS = [2**15 - 1, 2**15, 2**16 - 1, 2**31]  # the last stands for 2**31 - 1 too
 _SIZES = np.array(sorted([*_NINES, *_OTHERS, *_INTEGER_LIMITS]), float)
 _CODES = np.concatenate([-_SIZES[::-1], [-9, -1], _SIZES])
-_MIDWAYS = (_CODES[1:] + _CODES[:-1]) / 2
 _FILL_VALUE = 1e20  # netCDF and raster files mark gaps with numbers beyond this
 _SAME = 1e-7  # of a value, for single precision
+# Where the codes' ranges begin and end, in order. NaN sorts beyond them all.
+_EDGES = np.sort(
+    [
+        *(_CODES * (1 - _SAME)),
+        *(_CODES * (1 + _SAME)),
+        *(-np.inf, -_FILL_VALUE, np.nextafter(_FILL_VALUE, 0), np.inf),
+    ]
+)
 EXAMINED = 20_000  # a code that none of this many rows has is too rare to move a share
 _APART = 4  # standard deviations between a code and the nearest measurement
 LEAST_REAL = 99  # from here up a code may be a price or a cap, which -999 hardly is
@@ -63,9 +70,7 @@ def far_codes(cells: Floats, numeric: Flags, examples: Floats) -> list[FarCode]:
 
 
 def _is_code(values: Floats) -> Flags:
-    nearest = _CODES[_MIDWAYS.searchsorted(values)]
-    sizes = np.abs(values)
-    return (np.abs(values - nearest) < _SAME * sizes) | (sizes >= _FILL_VALUE)
+    return _EDGES.searchsorted(values) % 2 == 1
 
 
 def _stands_apart(code: float, count: int, rest: Floats) -> bool:

@@ -17,8 +17,9 @@ _NOISE_AT_ZERO = 1e-12  # what is left when equal sums are subtracted
 _WIDEST_STEP = 2.0
 _MORE_DECIMALS = 4  # that are looked for, beyond those of the widest step
 _COMMON = 0.05  # the share of the positives that makes a value common, such as a detection limit
-# An unrounded column has a cell this many steps off the grid, within so many rows, all but surely.
-_CLEARLY_OFF, _GLANCED = 0.1, 8
+# In so many rows, an unrounded column's squared distances from a grid, in its steps, all but surely
+# add up to more than this. A rounded column's never do.
+_GLANCED, _CLEARLY_OFF = 8, 0.01
 PROBED = 200  # rows of a table that are held against the positives
 
 
@@ -31,14 +32,16 @@ class Precision:
     decimals: Floats  # infinite where the column does not show that it is rounded
     common_columns: Ints
     common_values: Floats
+    unrounded: bool  # no column is rounded or has a common value
     finest_step: Floats  # that is looked for in another table
 
     def may_differ(self, numbers: Floats) -> bool:
         """Return False if a glance shows that neither the positives nor these rows are rounded."""
-        if len(self.common_columns) or np.count_nonzero(np.isfinite(self.decimals)):
+        if not self.unrounded:
             return True
         steps = scattered(numbers, PROBED)[:_GLANCED] / self.finest_step
-        return not (np.abs(steps - np.rint(steps)) > _CLEARLY_OFF).any(axis=0).all()
+        steps -= np.rint(steps)
+        return not np.vecdot(steps.T, steps.T).min() > _CLEARLY_OFF
 
 
 def storage_noise(values: Floats) -> Floats:
@@ -69,7 +72,10 @@ def learn_precision(examples: Floats) -> Precision:
         values += common
     decimals = decimals_of(examples, spreads, np.inf)
     finest = 10.0 ** -(_fewest_decimals(spreads) + _MORE_DECIMALS)
-    return Precision(examples, spreads, decimals, np.array(columns, int), np.array(values), finest)
+    unrounded = not (columns or np.isfinite(decimals).any())
+    return Precision(
+        examples, spreads, decimals, np.array(columns, int), np.array(values), unrounded, finest
+    )
 
 
 def _spread(column: Floats) -> float:
