@@ -63,7 +63,7 @@ def oddness(schema: Schema, known: Floats, cells: Floats, view: View) -> Floats:
     both = np.where(np.isnan(both), both[0], both)
     points = _points(schema, both, m, view.columns[: both.shape[1]])
     distances, rank = neighbour_distances(points[:m]), int(TAIL * m) + 1
-    usual = np.quantile(distances(points[:m], rank + 1), 1 - TAIL)
+    usual = float(np.quantile(distances(points[:m], rank + 1), 1 - TAIL))
     return np.where(whole, distances(points[m:], rank) / max(usual, _LEAST_USUAL), -1)
 
 
