@@ -14,20 +14,28 @@ from ocq.rows.covariates import MAX_COVARIATES
 from ocq.rows.schema import MAX_COLUMNS
 from ocq.types import Flags, Floats, Ints
 
-# Odd, so that no column's hash loses a bit when they are added up.
-_BY_COLUMN = pd.util.hash_array(np.arange(1, MAX_COLUMNS + MAX_COVARIATES + 1)) | np.uint64(1)
+# Two for each column. Odd, so that no cell loses a bit by being multiplied.
+_MULTIPLIERS = pd.util.hash_array(1 + np.arange(2 * (MAX_COLUMNS + MAX_COVARIATES))) | 1
 _SLOTS_PER_ROW = 16  # a power of two; under one other row in so many needs a search
 
 
 def row_hashes(cells: Floats) -> Ints:
-    """Return 64 bits for each row, which only its duplicates share."""
+    """Return 64 bits for each row, which only its duplicates share.
+
+    They are a sum of the cells' bits times random numbers. A product carries a difference only
+    upwards, and round numbers differ only at the top, so each cell also enters with its bytes
+    reversed. The highest bits of the result are the best mixed.
+    """
 
     def hashed(block: Floats) -> Ints:
         # Minus zero equals zero, and one empty cell another, whatever their bits.
-        plain = np.fmax(block, -np.inf, order="C") + 0.0
-        return pd.util.hash_array(plain.ravel()).reshape(block.shape) @ _BY_COLUMN[:width]
+        plain = np.add(block, 0.0, dtype=float)
+        plain[np.isnan(plain)] = np.nan
+        bits, turned = plain.view("u8"), plain.astype(plain.dtype.newbyteorder()).view("u8")
+        return np.einsum("ij,j->i", bits, first) + np.einsum("ij,j->i", turned, second)
 
     width = cells.shape[1]
+    first, second = _MULTIPLIERS[:width], _MULTIPLIERS[width : 2 * width]
     return in_blocks(hashed, cells, 4 * width, least=8, cost=4 * width)
 
 
@@ -38,7 +46,7 @@ class Distinct:
     hashes: Ints
     first: Ints  # where each first occurs
     copies: Ints
-    taken: Flags  # by a hash's last bits, which rule out most other rows without a search
+    taken: Flags  # by a hash's first bits, which rule out most other rows without a search
 
     def find(self, hashes: Ints) -> tuple[Ints, Ints]:
         """Return the rows that duplicate one of these, and which one."""
@@ -64,4 +72,4 @@ def distinct_rows(hashes: Ints) -> Distinct:
 
 
 def _slots(hashes: Ints, count: int) -> Ints:
-    return (hashes & np.uint64(count - 1)).astype(np.intp)
+    return (hashes >> (65 - count.bit_length())).view(np.int64)
