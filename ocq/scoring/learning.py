@@ -4,6 +4,7 @@ from collections.abc import Hashable
 from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 
 from ocq.rows import Schema, expand
 from ocq.rows.covariates import Covariates
@@ -74,8 +75,11 @@ def learn_reference(
             conditions=conditions,
         )
 
+    # The search for near-copies probes rows by these numbers. In the order of their hashes, the
+    # folds would turn on the columns' order and units.
+    duplicates = np.random.default_rng(0).permutation(len(distinct.first))[pd.factorize(places)[0]]
     usual, clustered = group_labelled(
-        complete, schema.numeric, places, covariates, lambda one: in_folds(one)[2].cells
+        complete, schema.numeric, duplicates, covariates, lambda one: in_folds(one)[2].cells
     )
     if clustered is None:
         return learn(usual)

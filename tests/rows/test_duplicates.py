@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 
+import ocq
 from ocq.rows.duplicates import distinct_rows, row_hashes
 
 # Every row of 18 flags. With only 32 bits of a hash in use, about 8 pairs of them would collide.
@@ -28,3 +29,12 @@ def test_the_copies_of_known_rows_are_counted():
     distinct = distinct_rows(row_hashes(known))
     copies = (known[distinct.first, None] == others).all(axis=2).sum(axis=1)
     assert (distinct.count(row_hashes(others)) == copies).all()
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_the_folds_of_near_copies_ignore_the_order_and_units_of_columns(seed):
+    rng = np.random.default_rng(seed)
+    rows = rng.normal(size=(400, 5))
+    again = rows[:100] + rng.normal(size=(100, 5)) * rng.uniform(0, 0.15, (100, 1))
+    positives = rng.permutation(np.vstack([rows, again]))
+    assert (ocq.fit(positives).folds == ocq.fit(4 * positives[:, ::-1]).folds).all()
