@@ -24,7 +24,7 @@ sphinx:
     autodoc_typehints: none
     copybutton_exclude: .linenos, .gp, .go  # line numbers, prompts and output
     default_role: code
-    myst_heading_anchors: 2
+    myst_heading_anchors: 3
     napoleon_custom_sections: [[Attributes, params_style]]
     napoleon_use_rtype: false
     smartquotes_action: D  # dashes only: a quoted option must survive being pasted into code

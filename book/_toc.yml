@@ -9,7 +9,6 @@ parts:
     chapters:
       - file: guides/count-a-class
       - file: guides/trust
-      - file: guides/wide-interval
       - file: guides/known-conditions
       - file: guides/audit
       - file: guides/over-time
@@ -27,7 +26,6 @@ parts:
       - file: methods/covariates
       - file: methods/classes
       - file: methods/season
-      - file: methods/imbalance
   - caption: Reproductions
     chapters:
       - file: reproductions/quantification
@@ -36,7 +34,6 @@ parts:
     chapters:
       - file: reference/api
       - file: reference/tables
-      - file: reference/audit-table
       - file: reference/datasets
       - file: reference/other-tools
       - file: speed
