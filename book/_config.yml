@@ -27,6 +27,7 @@ sphinx:
     myst_heading_anchors: 3
     napoleon_custom_sections: [[Attributes, params_style]]
     napoleon_use_rtype: false
+    nb_merge_streams: true
     smartquotes_action: D  # dashes only: a quoted option must survive being pasted into code
     templates_path: [_templates]
     suppress_warnings: [etoc.toctree]

@@ -6,7 +6,7 @@ addEventListener("load", async () => {
     }
   });
   const watch = (boxes) => document.querySelectorAll(boxes).forEach((box) => observer.observe(box));
-  watch(".cell_output .output.text_html, .pst-scrollable-table-container");
+  watch(".cell_output .output.text_html, .pst-scrollable-table-container, .aligned pre");
   await window.MathJax?.startup?.promise;
   watch("div.math mjx-container");
 });
