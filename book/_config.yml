@@ -25,6 +25,7 @@ sphinx:
     copybutton_exclude: .linenos, .gp, .go  # line numbers, prompts and output
     default_role: code
     myst_heading_anchors: 3
+    myst_heading_slug_func: anchors.anchor  # in _ext
     napoleon_custom_sections: [[Attributes, params_style]]
     napoleon_use_rtype: false
     nb_merge_streams: true

@@ -12,7 +12,7 @@ _WIDE_TABLE = re.compile(r"^(?=.{54})(?:.*\S  +){3}", re.MULTILINE)
 
 
 def fit_printouts(app: Sphinx, doctree: nodes.document, docname: str) -> None:
-    for block in doctree.findall(nodes.FixedTextElement):
+    for block in doctree.findall(nodes.literal_block):
         if _WIDE_TABLE.search(block.astext()):
             block["classes"].append("aligned")
         elif block.get("language") in ("myst-ansi", "text", "none"):

@@ -10,7 +10,9 @@ from sphinx.application import Sphinx
 # For each page, its phrases and the heading that each leads to. Half a phrase is enough to match.
 _PHRASES = {
     "start": {"confidence intervals": "confidence-interval"},
+    "guides/trust": {"narrow a wide interval": "can-i-trust-this-number-and-narrow-it"},
     "guides/over-time": {"share per night": "one-estimate-for-each-night"},
+    "reference/tables": {"audit table": "the-audit-table"},
 }
 
 
