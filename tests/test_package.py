@@ -58,6 +58,14 @@ def test_every_plot_has_alt_text_of_its_own(path):
     assert len(set(texts)) == len(texts), "Draw one figure in each cell, and describe each."
 
 
+@pytest.mark.parametrize("path", NOTEBOOKS, ids=lambda path: path.stem)
+def test_notebooks_read_in_jupyterlab_and_guides_can_be_pasted(path):
+    source = "\n".join("".join(cell["source"]) for cell in json.loads(path.read_text())["cells"])
+    assert not re.search(r"^(```|:::)\{", source, re.M), "JupyterLab shows a directive as text."
+    if path.parent.name not in ("methods", "reproductions"):
+        assert "../results/" not in source and 'attrs["features"]' not in source
+
+
 def test_the_quick_start_brackets_the_truth():
     rows = [line.split() for line in run(ROOT / "book/examples/quickstart.py").splitlines()[-5:]]
     for truth, estimate, low, high in (map(float, row) for row in rows):
