@@ -7,14 +7,10 @@ import numpy as np
 from scipy.special import ndtr
 
 from ocq.blocks import evenly_spaced, in_blocks
-from ocq.rows import expand
 from ocq.rows.record import Rows
-from ocq.scoring.folds import by_own_fold, training_rows
 from ocq.scoring.learnt import constants
 from ocq.scoring.learnt.kernels import distance_terms, lifted
-from ocq.scoring.learnt.learners import kernel_features
-from ocq.scoring.learnt.space import learn_space
-from ocq.scoring.learnt.training import learn_contrast
+from ocq.scoring.learnt.teaching import Pool, contrast_scores
 from ocq.scoring.reference import Reference, completed, fixed_scores
 from ocq.scoring.scores import Scores, are_typical
 from ocq.types import Flags, Floats, Ints
@@ -23,7 +19,6 @@ from ocq.types import Flags, Floats, Ints
 # that loses 5% of the positives then loses 1% on that scorer's word.
 _LEEWAY = 0.7
 _DEVIATES = np.linspace(-2, 2, 17)
-_LOWEST = -100.0
 _MOST_LANDMARKS = 300  # enough to show where the baseline has rows, and where it has none
 
 
@@ -36,47 +31,18 @@ def frozen_scores(reference: Reference, rows: Rows, baseline: Ints, teaches: Fla
     fixed, count = fixed_scores(reference, rows), reference.folds.max() + 1
     known = evenly_spaced(fixed.labelled.argsort(kind="stable"), constants.MOST_LABELLED)
     teaching = evenly_spaced(baseline[teaches], constants.MOST_SAMPLE)
-    cells = np.vstack([reference.rows.cells[known], rows.cells[teaching]])
-    space, tamed = learn_space(expand(reference.schema, cells))
-    folds = np.append(reference.folds[known], rows.groups[teaching] % count)
-    points = space.points(tamed)
-    landmarks, basis, features = kernel_features(points, points[:, -1].argsort(kind="stable"))
-    contrast, *_ = learn_contrast(
-        _gentle(np.append(fixed.labelled[known], fixed.sample[teaching]), fixed.labelled),
-        tamed,
-        points,
-        features,
-        len(known),
-        training_rows(folds, count),
-        np.arange(len(folds)),
-    )
-
-    def scored(table: Rows, base: Floats, folds: Ints) -> Floats:
-        scorer = _gentle(base, fixed.labelled)
-
-        def score_block(fold: int, block: Ints) -> Floats:
-            tamed = space.taming(expand(reference.schema, table.cells[block]))
-            points = space.points(tamed)
-            features = np.exp(points @ landmarks) @ basis
-            return contrast.score(scorer[block], tamed, points, features, fold)
-
-        return by_own_fold(score_block, np.arange(len(table)), folds, len(tamed), len(cells))
-
-    labelled = scored(reference.rows, fixed.labelled, reference.folds)
-    sample = scored(rows, fixed.sample, rows.groups % count)
+    pool, m = Pool(reference.schema, reference.rows.cells, rows.cells), len(reference.rows)
+    base, teachers = np.append(fixed.labelled, fixed.sample), np.append(known, m + teaching)
+    folds = np.append(reference.folds, rows.groups % count)
+    labelled, sample = np.split(contrast_scores(pool, base, folds, teachers, teachers)[:, 0], [m])
     # The contrast knows only the baseline's negatives, so the reference's scorer sets a ceiling.
     likely = baseline[are_typical(labelled, sample[baseline])]
     knots = np.quantile(np.append(fixed.labelled, fixed.sample[likely]), ndtr(_DEVIATES - _LEEWAY))
-    ceiling = partial(np.interp, xp=knots, fp=np.quantile(labelled, ndtr(_DEVIATES)), left=_LOWEST)
+    heights = np.quantile(labelled, ndtr(_DEVIATES))
+    ceiling = partial(np.interp, xp=knots, fp=heights, left=labelled.min() - 1)
     return Scores(
         np.minimum(labelled, ceiling(fixed.labelled)), np.minimum(sample, ceiling(fixed.sample))
     )
-
-
-def _gentle(scores: Floats, labelled: Floats) -> Floats:
-    """Return scores in the same order, on a scale that single precision can hold."""
-    low, middle, high = np.quantile(labelled, [0.05, 0.5, 0.95])
-    return np.arcsinh((scores - middle) / (high - low or 1)).astype(np.float32)
 
 
 def strangeness(matrix: Floats, groups: Ints, baseline: Ints) -> Floats:

@@ -6,7 +6,8 @@ only tells the labelled rows from the *far rows*, and is too stiff to carve out 
 
 import numpy as np
 
-from ocq.types import Flags, Floats
+from ocq.scoring.learnt.ridge import Ridge, fit_ridge
+from ocq.types import Floats, Ints
 
 # The learnt score rejects the sample rows that it puts below all but this share of the labelled.
 _REJECTED = 0.03
@@ -14,25 +15,15 @@ _REJECTED = 0.03
 _PENALTY = 0.4
 
 
-def far_weights(scores: Floats, density: Floats, m: int) -> Floats:
-    """Weigh the sample rows that the learnt score rejects, by how far the labelled rows lie.
+def fit_smooth(features: Floats, learnt: Floats, density: Floats, m: int, units: Ints) -> Ridge:
+    """Return a ridge fit of "is labelled" to the labelled and the far rows, without each unit.
 
-    The first `m` rows are labelled. The weight rises from 0 to 1 over the middle half of the ranks.
+    The first `m` rows are labelled. Of the rows that the `learnt` score rejects, the weight rises
+    from 0 to 1 over the middle half of their ranks by distance from those.
     """
-    cut = np.sort(scores[:m])[int(_REJECTED * m)]
-    rejected, weights = m + np.flatnonzero(scores[m:] < cut), np.zeros(len(scores), np.float32)
+    labelled = (np.arange(len(learnt)) < m).astype(np.float32)
+    rejected = m + np.flatnonzero(learnt[m:] < np.sort(learnt[:m])[int(_REJECTED * m)])
     nearer = len(rejected) - np.sort(density[rejected]).searchsorted(density[rejected])
+    weights = labelled.copy()
     weights[rejected] = np.interp(nearer / max(1, len(rejected)), (0.25, 0.75), (0, 1))
-    return weights
-
-
-def fit_smooth(features: Floats, far: Floats, m: int, training: Flags) -> Floats:
-    """Return each fold's ridge fit of "is labelled", among the labelled and the far rows."""
-    from scipy.linalg.lapack import sposv
-
-    labelled = np.arange(len(features)) < m
-    weighted = features * np.sqrt(far + labelled)[:, None]
-    held_out = np.array([(own := weighted[~rows]).T @ own for rows in training])
-    gram = held_out.sum(axis=0) + _PENALTY * np.eye(features.shape[1], dtype="f4")
-    systems = zip(held_out, training[:, :m].astype(np.float32) @ features[:m], strict=True)
-    return np.array([sposv((gram - own).T, sums, overwrite_a=True)[1] for own, sums in systems])
+    return fit_ridge(features, labelled, weights, units, _PENALTY)

@@ -6,8 +6,7 @@ from functools import partial
 import numpy as np
 
 from ocq.blocks import in_blocks
-from ocq.scoring.learnt.kernels import distance_terms, lifted
-from ocq.scoring.learnt.parts import LEAST_DENSITY
+from ocq.scoring.learnt.kernels import LEAST_DENSITY, distance_terms, lifted
 from ocq.scoring.learnt.space import learn_taming, principal_axes
 from ocq.types import Floats, Ints
 

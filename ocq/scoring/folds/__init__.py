@@ -6,7 +6,6 @@
 from ocq.scoring.folds.dealing import (
     FOLDS,
     assign_folds,
-    by_own_fold,
     cross_validate,
     training_rows,
 )
@@ -20,7 +19,6 @@ __all__ = [
     "Grouping",
     "Varieties",
     "assign_folds",
-    "by_own_fold",
     "cross_validate",
     "group_labelled",
     "pooled_dependence",

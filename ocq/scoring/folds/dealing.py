@@ -1,11 +1,8 @@
 """Dealing rows into folds, and scoring each by a model that has not seen its own."""
 
-from collections.abc import Callable
-from functools import partial
-
 import numpy as np
 
-from ocq.blocks import evenly_spaced, in_blocks, in_threads
+from ocq.blocks import evenly_spaced
 from ocq.scorers.probes import checked_scores
 from ocq.types import Flags, Floats, Ints, ScoreFunction, Scorer
 
@@ -29,26 +26,6 @@ def assign_folds(units: Ints, rng: np.random.Generator) -> Ints:
 def training_rows(folds: Ints, count: int) -> Flags:
     """Flag, for each fold, the rows of all the others."""
     return folds != np.arange(count)[:, None]
-
-
-def by_own_fold(
-    score: Callable[[int, Ints], Floats], rows: Ints, folds: Ints, width: int, cost: int
-) -> Floats:
-    """Return `score(fold, block)` for these rows, each under its own fold.
-
-    A row takes about `width` numbers of scratch space, and `cost` steps of work.
-    """
-    own_folds = folds[rows].astype(np.int8)
-    order = own_folds.argsort(kind="stable")
-    parts = np.split(rows[order], np.bincount(own_folds).cumsum()[:-1])
-
-    def score_fold(own: Ints) -> Floats:
-        return in_blocks(partial(score, folds[own[0]]), own, width)
-
-    scored = np.concatenate(in_threads(score_fold, [*filter(len, parts)], len(rows) * cost))
-    scores = np.empty_like(scored)
-    scores[order] = scored
-    return scores
 
 
 def cross_validate(scorer: Scorer, matrix: Floats, folds: Ints) -> tuple[Floats, ScoreFunction]:

@@ -1,99 +1,90 @@
-"""Scoring every row of both tables by the contrast of its own fold, in time linear in the rows."""
+"""A score that tells the sample's negatives from the positives, learnt without each unit in turn.
 
-from collections.abc import Iterator
-from dataclasses import dataclass, replace
-from itertools import islice
+A ridge fit of "is labelled" marks the likely negatives. A row then scores by how much nearer it
+lies to the labelled rows than to those. Its own unit is left out of both steps, so a labelled
+positive and a positive in the sample are treated alike. Unit -1 is any that did not teach.
+"""
+
+from dataclasses import dataclass
 
 import numpy as np
 
 from ocq.blocks import evenly_spaced
-from ocq.rows import Schema, expand
-from ocq.scoring.folds import by_own_fold, training_rows
 from ocq.scoring.learnt import constants
-from ocq.scoring.learnt.learners import kernel_features
-from ocq.scoring.learnt.space import learn_space
-from ocq.scoring.learnt.training import Contrast, learn_contrast
-from ocq.scoring.smooth import far_weights, fit_smooth
+from ocq.scoring.learnt.features import Located
+from ocq.scoring.learnt.kernels import log_density, neighbour_terms
+from ocq.scoring.learnt.ranking import marking_cut, share_bound, telling_column
+from ocq.scoring.learnt.ridge import Ridge, fit_ridge
+from ocq.scoring.scores import copy_effect
 from ocq.types import Floats, Ints
 
 
 @dataclass(frozen=True, eq=False)
-class Pool:
-    """The labelled rows and then the sample's, without a copy of either."""
+class Contrast:
+    """What the teaching rows say: the `m` labelled ones, and those that may be marked."""
 
-    schema: Schema
-    labelled: Floats
-    sample: Floats
+    m: int
+    units: Ints
+    terms: Floats  # for the nearness to them
+    ridge: Ridge
+    marking: Floats  # takes its coefficients to the sample rows' marks, but for the offsets
+    offsets: Floats
+    column: Floats
 
-    def cells(self, rows: Ints) -> Floats:
-        m = len(self.labelled)
-        cells, known = self.sample[np.maximum(rows - m, 0)], np.flatnonzero(rows < m)
-        cells[known] = self.labelled.take(rows[known], axis=0)
-        return cells
-
-    def matrix(self, rows: Ints) -> Floats:
-        return expand(self.schema, self.cells(rows))
-
-
-def contrast_scores(
-    pool: Pool, ranks: Ints, draws: Iterator[Ints], units: Ints
-) -> tuple[Floats, Ints]:
-    """Return each pooled row's learnt and smooth score, side by side, and its first fold.
-
-    `ranks` orders the rows by the user's scorer, and `draws` deals them into folds again and again.
-    """
-    order, m = ranks.argsort(), len(pool.labelled)
-    labelled = evenly_spaced(order[order < m], constants.MOST_LABELLED)
-    teachers = np.append(labelled, evenly_spaced(order[order >= m], constants.MOST_SAMPLE))
-    # The axes come from both tables at the same rate, so that they favour neither.
-    pooled = evenly_spaced(order, constants.MOST_LABELLED + constants.MOST_SAMPLE)
-    everyone = len(teachers) == len(order)
-    space, tamed = learn_space(pool.matrix(teachers if everyone else pooled))
-    tamed = tamed if everyone else space.taming(pool.matrix(teachers))
-    scorer, points, m = ranks.astype(np.float32), space.points(tamed), len(labelled)
-    landmarks, basis, features = kernel_features(points, points[:, -1].argsort(kind="stable"))
-
-    def learn(folds: Ints) -> tuple[Contrast, Floats]:
-        contrast, *by_fold = learn_contrast(
-            scorer[teachers],
-            tamed,
-            points,
-            features,
-            m,
-            training_rows(folds[teachers], folds.max() + 1),
-            units[teachers],
+    def parts(self, rows: Located, fitted: Floats, units: Ints) -> dict[str, Floats]:
+        """Return the score's parts, given the ridge's. One entry of `units` may serve all rows."""
+        marks = self.ridge.coefficients[units] @ self.marking
+        marks += self.offsets
+        marks.clip(0, 1, out=marks)
+        marks /= marks.sum(axis=1, keepdims=True) + 1e-9
+        ones = np.ones(self.m, np.float32)
+        positives, negatives = (
+            log_density(rows.points, units, self.terms[:, among], self.units[among], weights)
+            for among, weights in ((slice(self.m), ones), (slice(self.m, None), marks))
         )
-        return contrast, np.array(by_fold)[:, folds[teachers], np.arange(len(teachers))]
-
-    dealt = [folds := next(draws)]
-    contrast, held_out = learn(folds)
-    if everyone and _in_doubt(held_out[0, :m], held_out[0, m:]):
-        dealt += islice(draws, constants.SMOOTH_DRAWS - 1)
-    learnt, density = np.mean([held_out, *(learn(one)[1] for one in dealt[1 : constants.DRAWS])], 0)
-    far, fitted, scores = far_weights(learnt, density, m), [], np.full((len(order), 2), np.nan)
-    for one in dealt:
-        smooth = fit_smooth(features, far, m, training_rows(one[teachers], one.max() + 1))
-        fitted.append(np.vecdot(features, smooth[one[teachers]]))
-    scores[teachers] = np.column_stack([learnt, np.mean(fitted, axis=0)])
-
-    def score_block(fold: int, rows: Ints) -> Floats:
-        tamed = space.taming(pool.matrix(rows))
-        kernel = np.exp((points := space.points(tamed)) @ landmarks)
-        own = contrast.score(scorer[rows], tamed, points, kernel, fold)
-        return np.column_stack([own, kernel @ smooth[fold]])
-
-    if not everyone:
-        # Coefficients on the kernel itself spare each row a product with the basis.
-        contrast = replace(
-            contrast, fits=replace(contrast.fits, ridge=contrast.fits.ridge @ basis.T)
-        )
-        smooth, others = smooth @ basis.T, np.flatnonzero(np.isnan(scores[:, 0]))
-        scores[others] = by_own_fold(score_block, others, folds, len(tamed), len(teachers))
-    return scores, folds
+        return {
+            "ratio": positives - negatives,
+            "ridge": fitted,
+            "density": positives,
+            "scorer": rows.scorer,
+            "column": self.column @ rows.tamed,
+        }
 
 
-def _in_doubt(labelled: Floats, sample: Floats) -> bool:
-    """Whether the sample crowds the low end of the labelled scores."""
-    cuts = np.sort(labelled)[(np.array(constants.LOW_END) * len(labelled)).astype(int)]
-    inside, above = (sample >= cuts[:, None]).mean(axis=1) / (1 - np.array(constants.LOW_END))
-    return bool(inside - above > constants.CROWDING)
+def learn_contrast(rows: Located, features: Floats, m: int, units: Ints) -> Contrast:
+    total = len(units)
+    targets = (np.arange(total) < m).astype(np.float32) - m / total
+    ridge = fit_ridge(features, targets, np.ones_like(targets), units, constants.PENALTY)
+    # Without a labelled unit fewer rows are labelled, which must not count against that unit.
+    lost = np.bincount(units, targets) / (total + 1 - np.bincount(units))
+    ridge.coefficients[:-1] += np.outer(lost.astype(np.float32), ridge.whitened.sum(axis=0))
+
+    # Each sample row is judged by each unit's fit, less what the row's own label adds to that.
+    held_out, sample = ridge.held_out(units), ridge.whitened[m:]
+    fade, gain = constants.FADE * held_out.std() + 1e-6, 1 / (1 - np.vecdot(sample, sample))
+    # A few rows are always marked, or whether any is could turn on the unit left out.
+    few = np.sort(held_out[m:])[: constants.FEWEST_MARKS][-1] + fade
+    offsets = (max(marking_cut(held_out, m) - m / total, few) + (gain - 1) * targets[m:]) / fade
+    marking, with_all = sample.T * (-gain / fade), ridge.coefficients[-1]
+    # Most sample rows lie so far above the cut that leaving out no unit could mark them.
+    moves = ridge.coefficients - with_all
+    sway = np.sqrt(np.vecdot(moves, moves).max()) * np.linalg.norm(marking, axis=0)
+    kept = np.flatnonzero(with_all @ marking + offsets + sway > 0)
+    known = evenly_spaced(np.arange(m), constants.CENTRES)
+    near = np.append(known, m + kept)
+    terms = neighbour_terms(rows.points).take(near, axis=1)
+    column = telling_column(rows.tamed, m, copy_effect(units))
+    return Contrast(len(known), units[near], terms, ridge, marking[:, kept], offsets[kept], column)
+
+
+def best_weights(parts: dict[str, Floats], m: int, units: Ints) -> dict[str, float]:
+    """Return the usual blend, unless the scorer knows more or one column tells all."""
+    blend = {name: weight / (parts[name].std() + 1e-3) for name, weight in constants.BLEND.items()}
+    priced = [(blend, 0.0), ({"scorer": 1.0}, constants.SWITCH)]
+    priced += [({"column": 1.0}, 0.0)] * bool(parts["column"].any())
+    effect = copy_effect(units)
+    return min(priced, key=lambda one: share_bound(blended(one[0], parts), m, effect, one[1]))[0]
+
+
+def blended(weights: dict[str, float], parts: dict[str, Floats]) -> Floats:
+    return np.sum([weight * parts[name] for name, weight in weights.items()], axis=0)

@@ -4,8 +4,9 @@ import numpy as np
 
 from ocq.blocks import BLOCK_CELLS, evenly_spaced
 from ocq.scoring.learnt import constants
-from ocq.types import Flags, Floats
+from ocq.types import Floats, Ints
 
+LEAST_DENSITY = 1e-36  # just above single precision's smallest number
 _PROBES = 64  # enough for a median
 
 
@@ -30,40 +31,29 @@ def neighbourhood(points: Floats, reach: int) -> float:
     return float(max(typical, 2e-3 * squared.mean(), 1e-6))
 
 
-def neighbour_terms(points: Floats, unit: float) -> Floats:
-    """Return the terms for `nearness` to these points, with squared distances in this unit."""
-    terms = distance_terms(points) / unit
+def neighbour_terms(points: Floats) -> Floats:
+    """Return the terms for the nearness to these points, in the unit of their own neighbourhood."""
+    terms = distance_terms(points) / neighbourhood(points, constants.REACH)
     terms[-2] += constants.CORE
     return terms
 
 
-def nearness(points: Floats, terms: Floats) -> Floats:
-    """Return (squared distance + CORE) to the power -8, a kernel that still ranks far points."""
-    kernel = points @ terms
-    for at in range(0, len(points), step := _step(terms)):
-        root = _to_root(kernel[at : at + step])
-        np.square(root, out=root)
-    return kernel
+def log_density(points: Floats, own: Ints, terms: Floats, units: Ints, weights: Floats) -> Floats:
+    """Return the log of each point's weighted nearness to the rows of units other than its `own`.
 
-
-def densities(points: Floats, terms: Floats, marks: Flags) -> Floats:
-    """Return, for each row of `marks`, the sum of the points' nearness to its marked rows."""
-    sums = np.empty((len(marks), len(points)), np.float32)
-    for total, marked in zip(sums, marks, strict=True):
-        own = terms.compress(marked, axis=1)
-        for at in range(0, len(points), step := _step(own)):
-            root = _to_root(points[at : at + step] @ own)
-            total[at : at + step] = np.vecdot(root, root)
-    return sums
-
-
-def _step(terms: Floats) -> int:
-    """Return how many rows of the kernel stay in cache."""
-    return BLOCK_CELLS // max(1, terms.shape[1])
-
-
-def _to_root(block: Floats) -> Floats:
-    """Turn squared distances into the kernel's square root, in place."""
-    np.multiply(block, block, out=block)
-    np.divide(1, block, out=block)
-    return np.multiply(block, block, out=block)
+    Nearness is (squared distance + CORE) to the power -8, a kernel that still ranks far points.
+    One entry of `own`, and one row of `weights`, may serve all points.
+    """
+    weights = np.broadcast_to(weights, (len(points), len(units)))
+    taught, own = own.max() >= 0, np.broadcast_to(own, len(points))
+    sums, step = np.empty(len(points), np.float32), BLOCK_CELLS // max(1, len(units))
+    for at in range(0, len(points), step):
+        block = slice(at, at + step)
+        kernel = points[block] @ terms
+        np.divide(1, kernel, out=kernel)
+        for _ in range(3):
+            np.square(kernel, out=kernel)
+        if taught:
+            np.copyto(kernel, 0, where=own[block, None] == units)
+        sums[block] = np.vecdot(kernel, weights[block])
+    return np.log(sums + LEAST_DENSITY)

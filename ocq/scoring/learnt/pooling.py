@@ -2,7 +2,6 @@
 
 from dataclasses import replace
 from functools import partial
-from itertools import repeat
 
 import numpy as np
 import pandas as pd
@@ -11,16 +10,15 @@ from ocq.results import counted
 from ocq.rows.record import Rows
 from ocq.scorers.mahalanobis import mahalanobis
 from ocq.scoring.covariates.strata import in_strata
-from ocq.scoring.folds import assign_folds, pooled_dependence, training_rows
+from ocq.scoring.folds import FOLDS, assign_folds, pooled_dependence
 from ocq.scoring.learnt import constants
-from ocq.scoring.learnt.contrast import Pool, contrast_scores
+from ocq.scoring.learnt.teaching import Pool, choose_teachers, contrast_scores
 from ocq.scoring.own_scores import with_own_scores
 from ocq.scoring.radius import moved_closer, radius_scores
 from ocq.scoring.reference import Reference
 from ocq.scoring.scores import Scores
 from ocq.types import Flags, Floats, Ints
 
-_BELOW_ALL = 100.0
 _NO_UNITS = (
     "The positives were fitted with groups=, but the sample does not say which of its rows belong "
     "together. {} Name that column in groups=, and keep it in the sample too."
@@ -30,7 +28,7 @@ _NOT_LEARNT = "No score could be learnt from it, so the reference's scorer was u
 
 
 def learnt_scores(reference: Reference, rows: Rows, *, drift: float = 0) -> Scores:
-    """Score the rows of both tables by a contrast between them, learnt from the other folds.
+    """Score the rows of both tables by a contrast between them, learnt from the other units.
 
     With a `drift`, the smooth score comes too, and the radii for a drift of that size.
     """
@@ -66,29 +64,32 @@ def _learnt(drift: bool, reference: Reference, rows: Rows, fixed: Scores) -> Sco
         ranks,
         drift=drift,
     )
-    rng = np.random.default_rng(reference.seed)
-    draws = map(partial(assign_folds, dependence.together), repeat(rng))
+    units = dependence.together
+    # A row's own label sways the score of a common value, so those rows are held out by the fold.
+    by_fold = dependence.common[:m].mean() > constants.MOSTLY_COMMON
+    if by_fold:
+        units = assign_folds(units, np.random.default_rng(reference.seed))
 
-    both, folds = contrast_scores(pool, ranks, draws, dependence.together)
-    far_out = _far_out(base, m, folds)
-    both[far_out, 0] -= _BELOW_ALL
+    both = contrast_scores(pool, ranks, units, *choose_teachers(ranks, m))
+    far_out = _far_out(base, m, units)
+    both[far_out, 0] -= np.ptp(both[:, 0]) + 1
     if reference.scorer_name != mahalanobis.__name__:
         # A scorer of the user's choosing may see negatives that no distance can.
         both[far_out, 1] = 0
     if ranks.max() + 1 < len(ranks):
         # Rounding must not rank duplicates.
-        pairs = ranks * (folds.max() + 1) + folds
+        pairs = ranks * FOLDS + units * by_fold
         _, first, places = np.unique(pairs, return_index=True, return_inverse=True)
         both = both[first[places]]
     scores, smooth = both.T
-    if dependence.common[:m].mean() > constants.MOSTLY_COMMON:
+    if by_fold:
         # A common value scores lowest in the folds that hold most of its labelled copies, which
         # would break its ties against the positives. Ranks within the fold do not.
-        by_fold = pd.Series(scores).groupby(folds)
-        scores = ((by_fold.rank() - 0.5) / by_fold.transform("size")).to_numpy()
+        folds = pd.Series(scores).groupby(units)
+        scores = ((folds.rank() - 0.5) / folds.transform("size")).to_numpy()
 
     learnt = Scores(
-        scores[:m], scores[m:], *dependence.effects(scores, m), learnt=True, folds=folds
+        scores[:m], scores[m:], *dependence.effects(scores, m), learnt=True, folds=units % FOLDS
     )
     if not drift:
         return learnt
@@ -104,8 +105,8 @@ def _ranks(hashes: Ints, base: Floats) -> Ints:
     return ranks[places]
 
 
-def _far_out(base: Floats, m: int, folds: Ints) -> Flags:
-    """Flag the rows that the user's scorer puts far beyond every positive of the other folds."""
-    others = training_rows(folds[:m], folds.max() + 1)
-    lowest, middle = np.where(others, base[:m], base[:m].max()).min(axis=1), np.median(base[:m])
-    return base < (middle - constants.FAR_OUT * (middle - lowest).clip(0))[folds]
+def _far_out(base: Floats, m: int, units: Ints) -> Flags:
+    """Flag the rows that the user's scorer puts far beyond every positive of the other units."""
+    worst, middle = units == units[base[:m].argmin()], np.sort(base[:m])[m // 2]
+    lowest = np.where(worst, base[:m].min(where=~worst[:m], initial=middle), base[:m].min())
+    return base < middle - constants.FAR_OUT * (middle - lowest)
