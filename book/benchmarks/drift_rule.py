@@ -6,7 +6,7 @@ and its misses. Put the printed rule in ocq/methods/adaptive/signs.py.
 Run as: python book/benchmarks/drift_rule.py
 """
 
-from dataclasses import asdict, dataclass, replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
@@ -16,10 +16,11 @@ from scipy.special import expit
 from timing import save
 
 import ocq
-from ocq.methods.adaptive.drift import smooth_limit
-from ocq.methods.adaptive.method import adaptive_method, without_drift
-from ocq.methods.adaptive.shift import shift_limit
-from ocq.methods.adaptive.signs import Rule, Signs, lenient_limit, read_signs
+from ocq.methods.adaptive.drift import upper_limit
+from ocq.methods.adaptive.method import adaptive_method
+from ocq.methods.adaptive.sharp import sharp_reading
+from ocq.methods.adaptive.shift import Bounds, read_bounds
+from ocq.methods.adaptive.signs import Rule, Signs, read_signs
 from ocq.methods.limits import USUAL_TAIL
 from ocq.rows.record import Survey
 from ocq.verbs.counting import count_classes
@@ -37,6 +38,8 @@ WEIGHTS = {
     "normal, drift": 0.3,
 }
 WIDTH_WEIGHTS = WEIGHTS | {"alike": 0.5, "rare": 0.1, "drift": 1.5, "normal": 1, "far": 0.1}
+# The printout promises to cover these shifts.
+WIDTH_WEIGHTS["normal, drift"] = 1
 # A miss costs as much as this many whole widths, and a steep rule this much for each squared slope.
 MISS, STEEPNESS = 1.2, 5e-5
 ODDS, LIMIT = (
@@ -49,6 +52,7 @@ ODDS, LIMIT = (
 class Trials:
     table: pd.DataFrame
     signs: Signs
+    bounds: Bounds
 
 
 def counted():
@@ -61,25 +65,28 @@ def counted():
 
 def gather(found):
     """Keep all that the rule does not change."""
-    rows, signs, tail = [], [], USUAL_TAIL
+    rows, signs, bounds = [], [], []
     for *names, counts in found:
-        sharp = without_drift(counts)
-        signs.append(asdict(read_signs(counts, counts.drift.smooth, sharp.estimate)))
-        ceilings = (
-            smooth_limit(counts.drift.smooth, tail),
-            shift_limit(counts, counts.drift, counts, tail),
-        )
-        rows.append([*names, *np.ravel([*sharp.limits(tail), *ceilings])])
-    names = ["board", "table", "task", "truth", "low", "high", "smooth", "shift"]
-    stacked = {name: np.concatenate([one[name] for one in signs]) for name in signs[0]}
-    return Trials(pd.DataFrame(rows, columns=names), Signs(**stacked))
+        sharp = sharp_reading(counts)
+        signs.append(read_signs(counts, counts.drift.smooth, sharp.estimate))
+        bounds.append(read_bounds(counts, counts.drift, counts, USUAL_TAIL))
+        rows.append([*names, *np.ravel([*sharp.limits(USUAL_TAIL), sharp.overlap])])
+    names = ["board", "table", "task", "truth", "low", "high", "hidden"]
+    return Trials(pd.DataFrame(rows, columns=names), stacked(signs), stacked(bounds))
+
+
+def stacked(records):
+    fields = {name: np.ravel([vars(one)[name] for one in records]) for name in vars(records[0])}
+    return replace(records[0], **fields)
 
 
 def answers(trials, rule):
-    signs, table, log_odds = trials.signs, trials.table, trials.signs.log_odds(rule)
+    signs, log_odds = trials.signs, trials.signs.log_odds(rule)
+    low, high, hidden = trials.table[["low", "high", "hidden"]].to_numpy().T
     estimate = signs.sharp + expit(log_odds) * (signs.lenient - signs.sharp)
-    high = lenient_limit(rule, signs, log_odds, *table[["high", "smooth"]].to_numpy().T)
-    return estimate, np.max([high, table["shift"], estimate], axis=0).clip(max=1)
+    low = np.clip(signs.sharp - hidden * expit(-log_odds), 0, low)
+    high = upper_limit(rule, signs, log_odds, high, trials.bounds)
+    return estimate, low, np.clip(high, estimate, 1)
 
 
 def shares_of(table, by_board):
@@ -98,7 +105,7 @@ def fitted(trials, used):
         return of_error @ misses + STEEPNESS * (sum(getattr(rule, name) ** 2 for name in ODDS[:-1]))
 
     def width(rule):
-        high = answers(trials, rule)[1]
+        high = answers(trials, rule)[2]
         misses = MISS * expit((truth - high) / 0.01)
         return of_width @ (high + misses) + 5 * STEEPNESS * rule.caution**2
 
@@ -110,18 +117,26 @@ def fitted(trials, used):
         return changed(minimize(lambda x: loss(changed(x)), start, method="BFGS").x.round(2))
 
     start = Rule(
-        won=1, fall=0, beyond=0, valley=0, size=0, bar=5, caution=1, benefit=0, too_far=0.2
+        won=1,
+        fall=0,
+        beyond=0,
+        valley=0,
+        size=0,
+        bar=5,
+        caution=1,
+        benefit=0,
+        too_far=0.2,
     )
     return best(best(start, ODDS, error), LIMIT, width)
 
 
-def figures(trials, estimate, high):
+def figures(trials, estimate, low, high):
     table = trials.table
     found = pd.DataFrame(
         {
             "error": (estimate - table["truth"]).abs(),
-            "covered": table["truth"].between(table["low"], high),
-            "width": high - table["low"],
+            "covered": table["truth"].between(low, high),
+            "width": high - low,
         }
     )
     by_task = found.groupby([table["board"], table["task"]], sort=False).mean()

@@ -10,7 +10,7 @@ from ocq.scoring.learnt.ridge import Ridge, fit_ridge
 from ocq.types import Floats, Ints
 
 # The learnt score rejects the sample rows that it puts below all but this share of the labelled.
-_REJECTED = 0.03
+_REJECTED = 0.008
 # Greater than the learnt score's penalty, since this fit must not follow the drift.
 _PENALTY = 0.4
 

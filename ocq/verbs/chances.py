@@ -7,7 +7,8 @@ import pandas as pd
 from scipy.special import expit, logit, ndtri
 
 from ocq.methods.adaptive.fading import bin_middles
-from ocq.methods.adaptive.method import adaptive_method, labelled_bins
+from ocq.methods.adaptive.method import adaptive_method
+from ocq.methods.adaptive.sharp import labelled_bins
 from ocq.methods.audit.later_samples import audited_log_odds
 from ocq.methods.counts import count
 from ocq.methods.shares import Counted

@@ -6,12 +6,12 @@ the positives that fail the cut. Where hardly any row passes, only the rows' rad
 """
 
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy.special import ndtr, ndtri
 
-from ocq.methods.counts import DRIFT_CUTS, Counts, DriftCounts
+from ocq.methods.counts import LENIENT, STRICT, Counts, DriftCounts
 from ocq.methods.limits import USUAL_TAIL, Tail, most_positives
 from ocq.types import Floats
 
@@ -30,26 +30,41 @@ _OBJECTION = 5
 _SHIFTS = np.arange(0, 8, 0.1)
 
 
+@dataclass(frozen=True, eq=False)
+class Bounds:
+    """Upper limits on each group's share, each for a kind of drift."""
+
+    stated: Floats  # any drift within the reach
+    unseen: Floats  # a shift within the reach, as large as the scores leave room for
+    lowest: Floats  # drift that does not fail the smooth score's lowest cuts
+
+
 def reach_limit(reach: Counts, tail: Tail) -> Floats:
     """Return the upper limit that holds for any drift within the reach, whatever the negatives."""
-    cuts = [DRIFT_CUTS.index(cut) for cut in (0, 0.03, 0.25)]
+    cuts = 0, LENIENT, STRICT
     return np.min([most_positives(reach, cut, tail / len(cuts)) for cut in cuts], axis=0) / reach.n
 
 
-def shift_limit(counts: Counts, drift: DriftCounts, whole: Counts, tail: Tail) -> Floats:
-    """Return the upper limit for a shift within the reach. `whole` has all groups as one."""
-    errors = -ndtri(tail)
-    limit = within_reach = reach_limit(drift.reach, tail).clip(max=1)
-    for keeping in _KEEPING:
-        cut = counts.nearest_cut(keeping)
+def read_bounds(own: Counts, drift: DriftCounts, whole: Counts, tail: Tail) -> Bounds:
+    """Return the bounds at this error rate. `whole` has all groups as one."""
+
+    def shifted(counts: Counts, pooled: Counts, keeping: float) -> Floats:
+        cut, errors = counts.nearest_cut(keeping), -ndtri(tail)
         least, most = _shifts(counts, cut, errors)
         # Positives found in other groups or classes vouch for a group that has none.
-        others = most if whole is counts else _shifts(whole, cut, errors)[1]
-        others = np.minimum(others, drift.shift_elsewhere)
-        shift = np.minimum(others + _OBJECTION * least, most)
+        others = most if whole is own else _shifts(pooled, cut, errors)[1]
+        shift = np.minimum(np.minimum(others, drift.shift_elsewhere) + _OBJECTION * least, most)
         passing = ndtr(ndtri(counts.kept[cut] / (counts.m + 1)) - _STRETCH * shift)
-        limit = np.minimum(limit, np.maximum(counts.passed[:, cut], 1) / counts.n / passing)
-    return within_reach + found(whole, drift) * (limit - within_reach)
+        return np.maximum(counts.passed[:, cut], 1) / counts.n / passing
+
+    smooth, reach = drift.smooth, reach_limit(drift.reach, tail).clip(max=1)
+    learnt = np.min([shifted(own, whole, keeping) for keeping in _KEEPING], axis=0)
+    # The smooth score can overlook a shift that the learnt one overstates, so they meet half way.
+    both = np.sqrt(learnt * shifted(smooth, (whole.drift or drift).smooth, _KEEPING[0]))
+    lowest = np.min([most_positives(smooth, cut, tail) for cut in range(LENIENT)], axis=0) / own.n
+    return Bounds(
+        reach, reach - found(whole, drift) * (reach - np.minimum(learnt, both)).clip(0), lowest
+    )
 
 
 def found(counts: Counts, drift: DriftCounts) -> Floats:

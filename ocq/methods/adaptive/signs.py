@@ -8,9 +8,8 @@ back, still rejects many others, and finds few in the valley between.
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import expit
 
-from ocq.methods.counts import DRIFT_CUTS, LENIENT, Counts
+from ocq.methods.counts import DRIFT_CUTS, LENIENT, STRICT, Counts
 from ocq.methods.shares import bounded
 from ocq.types import Floats
 
@@ -28,17 +27,17 @@ class Rule:
     """The fitted constants, which book/benchmarks/drift_rule.py gives."""
 
     # The log odds of drift are these five times their signs, less the bar.
-    won: float = 8.46
-    fall: float = 8.14
-    beyond: float = 7.89
-    valley: float = -8.06
-    size: float = 9.06
-    bar: float = 54.22
+    won: float = 8.25
+    fall: float = 4.84
+    beyond: float = 6.36
+    valley: float = -7.59
+    size: float = 10.89
+    bar: float = 62.3
     # The upper limit takes this part of those log odds, and then this much more.
-    caution: float = 1.54
-    benefit: float = 1.17
+    caution: float = 1.46
+    benefit: float = 0.29
     # For each positive that is won back, this many may have moved too far for that.
-    too_far: float = 0.25
+    too_far: float = 0.19
 
 
 RULE = Rule()
@@ -65,7 +64,7 @@ class Signs:
 def read_signs(learnt: Counts, smooth: Counts, sharp: Floats) -> Signs:
     """Compare the two scores' counts with the sharp reading."""
     curve, start = _curve(smooth), _curve(learnt)[learnt.nearest_cut(_FALL_FROM)]
-    strict, lenient = bounded(smooth, curve[[-1, LENIENT]])
+    strict, lenient = bounded(smooth, curve[[STRICT, LENIENT]])
     lenient, rows = np.maximum(lenient, sharp), smooth.n / smooth.sample_effect
     of_labelled = smooth.labelled_effect / smooth.m + _LEAST_NOISE**2
     noise = np.sqrt((lenient + 1 / rows) / rows + lenient**2 * of_labelled)
@@ -86,11 +85,3 @@ def read_signs(learnt: Counts, smooth: Counts, sharp: Floats) -> Signs:
 def _curve(counts: Counts) -> Floats:
     """Return PAT's estimate by cut and group, without the cap."""
     return (counts.passed / counts.n[:, None] * (counts.m + 1) / counts.kept).T
-
-
-def lenient_limit(
-    rule: Rule, signs: Signs, log_odds: Floats, sharp: Floats, smooth: Floats
-) -> Floats:
-    """Move the sharp upper limit towards the smooth score's."""
-    ceiling = np.minimum(smooth + rule.too_far * (signs.lenient - signs.sharp), 1)
-    return sharp + expit(rule.caution * log_odds + rule.benefit) * (ceiling - sharp).clip(min=0)

@@ -38,9 +38,7 @@ def in_strata(
 ) -> Scores:
     """Return what `learn` makes of the fixed scores, meaning the same under all conditions."""
     conditions = reference.conditions
-    if conditions is None:
-        return learn(reference, rows, fixed)
-    if not rows.judged.any():
+    if conditions is None or not rows.judged.any():
         return fixed
     places, parts, strata = [], [], _strata(conditions, rows, fixed)
     for in_labelled, in_sample in strata:

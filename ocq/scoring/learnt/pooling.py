@@ -32,7 +32,10 @@ def learnt_scores(reference: Reference, rows: Rows, *, drift: float = 0) -> Scor
 
     With a `drift`, the smooth score comes too, and the radii for a drift of that size.
     """
-    scores = with_own_scores(partial(in_strata, partial(_learnt, drift > 0)), reference, rows)
+    learn = partial(_learnt, drift > 0)
+    scores = with_own_scores(
+        partial(in_strata, learn) if reference.conditions else learn, reference, rows
+    )
     if scores.smooth:
         scores = replace(scores, reach=moved_closer(radius_scores(reference, rows, scores), drift))
     notes = []
