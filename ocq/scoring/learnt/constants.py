@@ -44,8 +44,10 @@ FADE = 0.5
 
 # ---- The score
 
-# Weights on the standardised parts.
-BLEND = {"ratio": 1, "ridge": 0.3, "density": 0.2, "scorer": 0.15}
+# Weights on the parts, each in units of its deviation among the labelled rows.
+BLEND = {"ratio": 1, "ridge": 0.4, "density": 0.6, "scorer": 0.3}
+# These stop at the labelled rows' median, or they would favour negatives in the middle of the class.
+ONE_SIDED = ("density", "scorer")
 # A score is judged by PAT's estimate at its best cut, plus this many standard deviations: enough
 # that the luckiest of many cuts seldom wins.
 CAUTION = 4.5

@@ -6,6 +6,8 @@ positive and a positive in the sample are treated alike. Unit -1 is any that did
 """
 
 from dataclasses import dataclass
+from functools import reduce
+from typing import TypeAlias
 
 import numpy as np
 
@@ -17,6 +19,8 @@ from ocq.scoring.learnt.ranking import marking_cut, share_bound, telling_column
 from ocq.scoring.learnt.ridge import Ridge, fit_ridge
 from ocq.scoring.scores import copy_effect
 from ocq.types import Floats, Ints
+
+Blend: TypeAlias = dict[str, tuple[float, float]]  # each part's weight, and its cap
 
 
 @dataclass(frozen=True, eq=False)
@@ -73,18 +77,23 @@ def learn_contrast(rows: Located, features: Floats, m: int, units: Ints) -> Cont
     known = evenly_spaced(np.arange(m), constants.CENTRES)
     near = np.append(known, m + kept)
     terms = neighbour_terms(rows.points).take(near, axis=1)
-    column = telling_column(rows.tamed, m, copy_effect(units))
+    column = telling_column(rows.tamed, m, units)
     return Contrast(len(known), units[near], terms, ridge, marking[:, kept], offsets[kept], column)
 
 
-def best_weights(parts: dict[str, Floats], m: int, units: Ints) -> dict[str, float]:
+def best_blend(parts: dict[str, Floats], m: int, units: Ints) -> Blend:
     """Return the usual blend, unless the scorer knows more or one column tells all."""
-    blend = {name: weight / (parts[name].std() + 1e-3) for name, weight in constants.BLEND.items()}
-    priced = [(blend, 0.0), ({"scorer": 1.0}, constants.SWITCH)]
-    priced += [({"column": 1.0}, 0.0)] * bool(parts["column"].any())
+    usual = {}
+    for name, weight in constants.BLEND.items():
+        labelled = np.sort(parts[name][:m])
+        cap = labelled[m // 2] if name in constants.ONE_SIDED else np.inf
+        usual[name] = weight / (labelled.std() + 1e-3), cap
+    priced = [(usual, 0.0), ({"scorer": (1.0, np.inf)}, constants.SWITCH)]
+    priced += [({"column": (1.0, np.inf)}, 0.0)] * bool(parts["column"].any())
     effect = copy_effect(units)
     return min(priced, key=lambda one: share_bound(blended(one[0], parts), m, effect, one[1]))[0]
 
 
-def blended(weights: dict[str, float], parts: dict[str, Floats]) -> Floats:
-    return np.sum([weight * parts[name] for name, weight in weights.items()], axis=0)
+def blended(blend: Blend, parts: dict[str, Floats]) -> Floats:
+    terms = [weight * np.minimum(parts[name], cap) for name, (weight, cap) in blend.items()]
+    return reduce(np.add, terms)

@@ -4,7 +4,8 @@ import numpy as np
 from scipy.special import xlogy
 
 from ocq.scoring.learnt import constants
-from ocq.types import Floats
+from ocq.scoring.scores import copy_effect
+from ocq.types import Floats, Ints
 
 
 def marking_cut(scores: Floats, m: int) -> float:
@@ -24,7 +25,7 @@ def share_bound(scores: Floats, m: int, effect: float, price: float) -> float:
     return float(np.min(shares + noise * (constants.CAUTION * np.sqrt(1 / kept - 1) + price)))
 
 
-def telling_column(tamed: Floats, m: int, effect: float) -> Floats:
+def telling_column(tamed: Floats, m: int, units: Ints) -> Floats:
     """Return weights that pick the column whose tail the sample most surely crowds, tail lowest.
 
     They are all 0 if luck could explain it.
@@ -35,10 +36,11 @@ def telling_column(tamed: Floats, m: int, effect: float) -> Floats:
     known, seen = (np.bitwise_count(np.packbits(t, -1)).sum(-1) for t in np.split(tails, [m], -1))
     both, n = known + seen + 1e-9, total - m
     log_ratio = xlogy(known, known / both * total / m) + xlogy(seen, seen / both * total / n)
-    evidence = np.where(seen / n > known / m, log_ratio / (1 - both / total), 0).max(axis=0)
-    high, column = divmod(evidence.argmax(), len(tamed))
-    weights = np.zeros(len(tamed), np.float32)
-    weights[column] = (-1) ** high * (
-        evidence.max() / effect > np.log(len(signed)) + constants.TELLING
-    )
+    evidence = np.where(seen / n > known / m, log_ratio / (1 - both / total), 0)
+    size, tail = divmod(evidence.argmax(), len(signed))
+    high, column = divmod(tail, len(tamed))
+    weights, bar = np.zeros(len(tamed), np.float32), np.log(len(signed)) + constants.TELLING
+    # Rows of one unit may all be in the tail for one reason.
+    if evidence.max() > bar and evidence.max() > bar * copy_effect(units[tails[size, tail]]):
+        weights[column] = (-1) ** high
     return weights

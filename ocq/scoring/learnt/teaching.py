@@ -7,7 +7,7 @@ import numpy as np
 from ocq.blocks import evenly_spaced, in_blocks
 from ocq.rows import Schema, expand
 from ocq.scoring.learnt import constants
-from ocq.scoring.learnt.contrast import best_weights, blended, learn_contrast
+from ocq.scoring.learnt.contrast import best_blend, blended, learn_contrast
 from ocq.scoring.learnt.features import learn_layout
 from ocq.scoring.learnt.space import learn_space
 from ocq.scoring.smooth import fit_smooth
@@ -56,8 +56,8 @@ def contrast_scores(
 
     contrast = learn_contrast(rows, features, m, own)
     parts = contrast.parts(rows, contrast.ridge.held_out(own), own)
-    weights = best_weights(parts, m, own)
-    learnt, scores = blended(weights, parts), np.empty((len(units), 2))
+    blend = best_blend(parts, m, own)
+    learnt, scores = blended(blend, parts), np.empty((len(units), 2))
     smooth = fit_smooth(features, learnt, parts["density"], m, own)
     scores[teachers] = np.column_stack([learnt, smooth.held_out(own)])
 
@@ -66,7 +66,7 @@ def contrast_scores(
         # Rows of one unit share its fit, which then need not be repeated.
         own = own if np.ptp(own) else own[:1]
         fitted, lenient = (r.at(rows.features, layout.basis, own) for r in (contrast.ridge, smooth))
-        return np.column_stack([blended(weights, contrast.parts(rows, fitted, own)), lenient])
+        return np.column_stack([blended(blend, contrast.parts(rows, fitted, own)), lenient])
 
     others = np.delete(np.arange(len(units)), teachers)
     if len(others):
