@@ -27,17 +27,17 @@ class Rule:
     """The fitted constants, which book/benchmarks/drift_rule.py gives."""
 
     # The log odds of drift are these five times their signs, less the bar.
-    won: float = 8.25
-    fall: float = 4.84
-    beyond: float = 6.36
-    valley: float = -7.59
-    size: float = 10.89
-    bar: float = 62.3
+    won: float = 8.75
+    fall: float = 4.51
+    beyond: float = 6.49
+    valley: float = -7.78
+    size: float = 10.84
+    bar: float = 62.11
     # The upper limit takes this part of those log odds, and then this much more.
-    caution: float = 1.46
-    benefit: float = 0.29
+    caution: float = 1.55
+    benefit: float = 1.12
     # For each positive that is won back, this many may have moved too far for that.
-    too_far: float = 0.19
+    too_far: float = 0.09
 
 
 RULE = Rule()
