@@ -94,7 +94,14 @@ def main():
         for work, peer, target, *calls in cases:
             ours, theirs = milliseconds(*calls)
             rows.append(
-                (work + suffix, figure(ours), peer, figure(theirs), f"{theirs / ours:.1f}", target)
+                (
+                    work + suffix,
+                    figure(ours),
+                    peer,
+                    figure(theirs),
+                    figure(theirs / ours) if ours > theirs else f"{theirs / ours:.1f}",
+                    target,
+                )
             )
     save(rows, ["Work", "ocq, ms", "Peer", "Peer, ms", "Speed-up", "Target"], "speed_peers")
 

@@ -36,7 +36,8 @@ def radius_scores(reference: Reference, rows: Rows, like: Scores) -> Scores:
     training /= training.sum(axis=1, keepdims=True)
     means = training @ known
     variances = np.maximum(training @ known**2 - means**2, floor)
-    labelled = np.sqrt(((known - means[folds]) ** 2 / variances[folds]).mean(axis=1))
+    gaps = known - means.take(folds, axis=0)
+    labelled = np.sqrt(np.vecdot(gaps * gaps, (1 / variances).take(folds, axis=0)) / len(centre))
     scale = 1 / np.maximum((known**2).mean(axis=0), floor) / len(centre)
 
     def radii(cells: Floats) -> Floats:

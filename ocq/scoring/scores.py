@@ -40,7 +40,7 @@ def are_typical(labelled: Floats, sample: Floats) -> Flags:
 
 def copy_effect(units: Ints) -> float:
     """Return the design effect of units whose rows are all alike."""
-    _, sizes = np.unique(units, return_counts=True)
+    sizes = np.bincount(pd.factorize(units)[0])
     return float((sizes**2).sum() / len(units))
 
 

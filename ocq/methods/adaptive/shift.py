@@ -21,8 +21,8 @@ REACH = 1.5
 # the first, and negatives hardly reach the last.
 _KEEPING = (0.97, 0.87, 0.75)
 # A learnt score is neither straight nor sharp, and shows a shift as less than it is. With this
-# factor, shifts of normal classes are covered nine times in ten at their worst size.
-_STRETCH = 1.4
+# factor, shifts of normal classes are covered as promised: see book/benchmarks/shifts.py.
+_STRETCH = 1.2
 # A class counts as found with this many rows above the labelled median, or this share of the rows.
 _FOUND_ROWS, _FOUND_SHARE = 1.5, 0.025
 # A group's own least shift counts this many times against what others vouch for.

@@ -40,7 +40,7 @@ class Contrast:
         marks = self.ridge.coefficients[units] @ self.marking
         marks += self.offsets
         marks.clip(0, 1, out=marks)
-        marks /= marks.sum(axis=1, keepdims=True) + 1e-9
+        marks *= 1 / (marks @ np.ones_like(self.offsets)[:, None] + 1e-9)
         ones = np.ones(self.m, np.float32)
         positives, negatives = (
             log_density(rows.points, units, self.terms[:, among], self.units[among], weights)
@@ -61,7 +61,8 @@ def learn_contrast(rows: Located, features: Floats, m: int, units: Ints) -> Cont
     ridge = fit_ridge(features, targets, np.ones_like(targets), units, constants.PENALTY)
     # Without a labelled unit fewer rows are labelled, which must not count against that unit.
     lost = np.bincount(units, targets) / (total + 1 - np.bincount(units))
-    ridge.coefficients[:-1] += np.outer(lost.astype(np.float32), ridge.whitened.sum(axis=0))
+    constant = np.ones_like(targets) @ ridge.whitened
+    ridge.coefficients[:-1] += lost.astype(np.float32)[:, None] * constant
 
     # Each sample row is judged by each unit's fit, less what the row's own label adds to that.
     held_out, sample = ridge.held_out(units), ridge.whitened[m:]

@@ -9,7 +9,6 @@ from ocq.blocks import evenly_spaced
 from ocq.scoring.learnt import constants
 from ocq.scoring.learnt.kernels import distance_terms
 from ocq.scoring.learnt.ridge import inverse_root
-from ocq.scoring.learnt.space import Space
 from ocq.types import Floats, Ints
 
 _DEVIATES = np.linspace(-3.5, 3.5, 29)  # the ends lie beyond all the teaching rows
@@ -25,14 +24,12 @@ class Located:
 
 @dataclass(frozen=True, eq=False)
 class Layout:
-    space: Space
     quantiles: Floats  # of the scorer
     landmarks: Floats
     basis: Floats  # turns the features so that a plain ridge penalty asks for a smooth fit
 
-    def locate(self, tamed: Floats, scorer: Floats | Ints) -> Located:
+    def locate(self, tamed: Floats, points: Floats, scorer: Floats | Ints) -> Located:
         scorer = np.interp(scorer, self.quantiles, _DEVIATES).astype(np.float32)
-        points = self.space.points(tamed)
         steps = expit(3 * (scorer[:, None] - np.array(constants.STEPS, np.float32)))
         features = points @ self.landmarks
         np.exp(features, out=features)
@@ -40,9 +37,8 @@ class Layout:
         return Located(scorer, tamed, points, features)
 
 
-def learn_layout(space: Space, tamed: Floats, scorer: Floats | Ints) -> Layout:
+def learn_layout(points: Floats, scorer: Floats | Ints) -> Layout:
     """Take landmarks among these rows, evenly from their centre outwards."""
-    points = space.points(tamed)
     chosen = points[evenly_spaced(points[:, -1].argsort(kind="stable"), constants.LANDMARKS)]
     # The kernel's variance is the points' own: the densities supply the detail.
     landmarks, count = distance_terms(chosen) / -(2 * points[:, -1].mean() + 1e-6), len(chosen)
@@ -51,4 +47,4 @@ def learn_layout(space: Space, tamed: Floats, scorer: Floats | Ints) -> Layout:
     quantiles = np.sort(scorer)[(ndtr(_DEVIATES) * len(scorer)).astype(int)]
     # Spare columns, where the steps will go.
     landmarks = np.hstack([landmarks, np.zeros((len(landmarks), len(constants.STEPS)), np.float32)])
-    return Layout(space, quantiles, landmarks, basis)
+    return Layout(quantiles, landmarks, basis)

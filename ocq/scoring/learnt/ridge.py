@@ -3,7 +3,6 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy import sparse
 
 from ocq.types import Floats, Ints
 
@@ -37,12 +36,17 @@ def fit_ridge(
     with_all = (weights * targets) @ whitened
     residuals, sizes = weights * (targets - whitened @ with_all), np.bincount(units)
     pulls, order = residuals / (1 - weights * np.vecdot(whitened, whitened)), units.argsort()
+    firsts = np.append(order[sizes.cumsum() - sizes], 0)
+    moves = whitened.take(firsts, axis=0)
+    moves *= pulls[firsts, None]
+    moves[-1] = 0
+    # That is right for a unit of one row. The others are solved a size at a time.
     for size in np.unique(sizes[sizes > 1]):
         rows = order[sizes[units[order]] == size].reshape(-1, size)
-        hat = weights[rows, None] * whitened[rows] @ whitened[rows].mT
-        pulls[rows] = np.linalg.solve(np.eye(size) - hat, residuals[rows, None])[..., 0]
-    places = units, np.arange(len(units) + 1)
-    moves = sparse.csc_array((pulls, *places), shape=(len(sizes) + 1, len(units))) @ whitened
+        own = whitened[rows]
+        hat = weights[rows, None] * own @ own.mT
+        pulls = np.linalg.solve(np.eye(size, dtype=np.float32) - hat, residuals[rows, None])
+        moves[units[rows[:, 0]]] = (pulls.mT @ own)[:, 0]
     return Ridge(whitening, whitened, np.subtract(with_all, moves, out=moves))
 
 

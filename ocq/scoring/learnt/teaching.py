@@ -35,7 +35,8 @@ def choose_teachers(ranks: Ints, m: int) -> tuple[Ints, Ints]:
     labelled = evenly_spaced(order[order < m], constants.MOST_LABELLED)
     teachers = np.append(labelled, evenly_spaced(order[order >= m], constants.MOST_SAMPLE))
     # The axes come from both tables at the same rate, so that they favour neither.
-    return teachers, evenly_spaced(order, constants.MOST_LABELLED + constants.MOST_SAMPLE)
+    axes = evenly_spaced(order, constants.MOST_LABELLED + constants.MOST_SAMPLE)
+    return teachers, teachers if len(teachers) == len(order) else axes
 
 
 def contrast_scores(
@@ -45,10 +46,11 @@ def contrast_scores(
 
     The labelled `teachers` come first, and the rows of `axes` give the coordinates.
     """
-    m, space = int((teachers < len(pool.labelled)).sum()), learn_space(pool.matrix(axes))[0]
-    tamed = space.taming(pool.matrix(teachers))
-    layout = learn_layout(space, tamed, scorer[teachers])
-    rows = layout.locate(tamed, scorer[teachers])
+    m, (space, tamed) = int((teachers < len(pool.labelled)).sum()), learn_space(pool.matrix(axes))
+    tamed = tamed if axes is teachers else space.taming(pool.matrix(teachers))
+    points = space.points(tamed)
+    layout = learn_layout(points, scorer[teachers])
+    rows = layout.locate(tamed, points, scorer[teachers])
     features, numbers = rows.features @ layout.basis, np.full(units.max() + 1, -1, np.int16)
     taught = np.bincount(units[teachers]).nonzero()[0]
     numbers[taught] = np.arange(len(taught))
@@ -62,7 +64,8 @@ def contrast_scores(
     scores[teachers] = np.column_stack([learnt, smooth.held_out(own)])
 
     def score_block(block: Ints) -> Floats:
-        rows, own = layout.locate(space.taming(pool.matrix(block)), scorer[block]), units[block]
+        tamed, own = space.taming(pool.matrix(block)), units[block]
+        rows = layout.locate(tamed, space.points(tamed), scorer[block])
         # Rows of one unit share its fit, which then need not be repeated.
         own = own if np.ptp(own) else own[:1]
         fitted, lenient = (r.at(rows.features, layout.basis, own) for r in (contrast.ridge, smooth))
