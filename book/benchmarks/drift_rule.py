@@ -70,8 +70,8 @@ def gather(found):
         sharp = sharp_reading(counts)
         signs.append(read_signs(counts, counts.drift.smooth, sharp.estimate))
         bounds.append(read_bounds(counts, counts.drift, counts, USUAL_TAIL))
-        rows.append([*names, *np.ravel([*sharp.limits(USUAL_TAIL), sharp.overlap])])
-    names = ["board", "table", "task", "truth", "low", "high", "hidden"]
+        rows.append([*names, *np.ravel([*sharp.limits(USUAL_TAIL)])])
+    names = ["board", "table", "task", "truth", "low", "high"]
     return Trials(pd.DataFrame(rows, columns=names), stacked(signs), stacked(bounds))
 
 
@@ -82,9 +82,8 @@ def stacked(records):
 
 def answers(trials, rule):
     signs, log_odds = trials.signs, trials.signs.log_odds(rule)
-    low, high, hidden = trials.table[["low", "high", "hidden"]].to_numpy().T
+    low, high = trials.table[["low", "high"]].to_numpy().T
     estimate = signs.sharp + expit(log_odds) * (signs.lenient - signs.sharp)
-    low = np.clip(signs.sharp - hidden * expit(-log_odds), 0, low)
     high = upper_limit(rule, signs, log_odds, high, trials.bounds)
     return estimate, low, np.clip(high, estimate, 1)
 

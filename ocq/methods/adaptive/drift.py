@@ -32,8 +32,6 @@ def allow_for_drift(sharp: Shares, drift: DriftCounts, stated: bool) -> Shares:
         if overall.log_odds(RULE) > 0 and gain > _NOTABLE * overall.noise:
             enough = np.minimum(notable, gain * signs.lenient / overall.lenient - 2 * notable)
     added = expit(log_odds) * (signs.lenient - signs.sharp)
-    # Crowding that is drift does not also hint at hidden negatives.
-    hidden = sharp.overlap * expit(-log_odds)
 
     def margins(tail: Tail) -> tuple[Floats, Floats, Floats, Floats]:
         centre, low, plain = sharp.margins(tail)
@@ -58,7 +56,7 @@ def allow_for_drift(sharp: Shares, drift: DriftCounts, stated: bool) -> Shares:
         margins=lambda tail: (usual if np.all(tail == USUAL_TAIL) else margins(tail))[:3],
         flags={"levels_off": level & ~none, "drifted": drifted},
         remarks=drift_remarks(signs.sharp, undrifted, drifted, wide, raised > WIDE, none),
-        overlap=hidden + added,
+        overlap=sharp.overlap + added,
         drift=raised,
     )
 

@@ -15,7 +15,6 @@ from ocq.methods.adaptive.sharp import sharp_reading, spaced_cuts
 from ocq.methods.adaptive.shift import REACH
 from ocq.methods.counts import Counts
 from ocq.methods.estimates import estimate_from_scores
-from ocq.methods.limits import Tail
 from ocq.methods.shares import Method, Shares
 from ocq.results import Estimate
 from ocq.rows.record import Rows
@@ -23,7 +22,6 @@ from ocq.rows.sparse import refuse_dense_options
 from ocq.scoring.learnt.pooling import learnt_scores
 from ocq.scoring.reference import Reference
 from ocq.scoring.scores import Scores
-from ocq.types import Floats
 
 
 def adaptive(
@@ -95,15 +93,7 @@ def _estimate(stated: bool, counts: Counts) -> Shares:
     shares = sharp_reading(counts)
     if counts.drift:
         shares = allow_for_drift(shares, counts.drift, stated)
-    floor = shares.estimate - shares.overlap
-
-    def margins(tail: Tail) -> tuple[Floats, Floats, Floats]:
-        centre, low, high = shares.margins(tail)
-        return centre, np.minimum(low, floor), high
-
     # With no row judged there is no curve, level or not.
     flags = shares.flags | {"levels_off": shares.flags["levels_off"] & (counts.unjudged < 1)}
-    no_floor = (floor <= 0) & (counts.known == 0) & (shares.estimate > WIDE)
-    return replace(
-        shares, margins=margins, flags=flags, remarks=shares.remarks | {NO_FLOOR: no_floor}
-    )
+    no_floor = (shares.overlap >= shares.estimate) & (counts.known == 0) & (shares.estimate > WIDE)
+    return replace(shares, flags=flags, remarks=shares.remarks | {NO_FLOOR: no_floor})

@@ -49,7 +49,6 @@ def labelled_bins(counts: Counts) -> Floats:
 
 
 def sharp_reading(counts: Counts) -> Shares:
-    """Return the shares. Their `overlap` has yet to be taken off the lower limit."""
     chain = build_chain(labelled_bins(counts))
     bins, n = counts.sample_bins().clip(min=0), counts.n
 
@@ -79,7 +78,7 @@ def sharp_reading(counts: Counts) -> Shares:
     return Shares(
         counts,
         bounded(counts, share),
-        partial(_margins, counts, share, weights, by_rate),
+        partial(_margins, counts, share, hidden, weights, by_rate),
         flags={"levels_off": levels_off},
         remarks={NOT_LEVEL: ~levels_off & (hidden > WIDE)},
         chances=chances,
@@ -88,7 +87,7 @@ def sharp_reading(counts: Counts) -> Shares:
 
 
 def _margins(
-    counts: Counts, share: Floats, weights: Floats, shares: Floats, tail: Tail
+    counts: Counts, share: Floats, hidden: Floats, weights: Floats, shares: Floats, tail: Tail
 ) -> tuple[Floats, Floats, Floats]:
     cuts = {counts.nearest_cut(cut) for cut in (_LENIENT_CUTS if counts.drift else _UPPER_CUTS)}
     # Folds train one another, so their errors go together a little: spend only half the rate.
@@ -98,7 +97,7 @@ def _margins(
     low = np.minimum(
         fewest_positives(counts, cut, tail) / counts.n, _quantile(weights, shares, tail)
     )
-    return share, low, high / counts.n
+    return share, np.minimum(low, share - hidden), high / counts.n
 
 
 def _shares_a_score(counts: Counts) -> bool:

@@ -27,17 +27,17 @@ class Rule:
     """The fitted constants, which book/benchmarks/drift_rule.py gives."""
 
     # The log odds of drift are these five times their signs, less the bar.
-    won: float = 8.75
-    fall: float = 4.51
-    beyond: float = 6.49
-    valley: float = -7.78
-    size: float = 10.84
-    bar: float = 62.11
+    won: float = 7.64
+    fall: float = 5.2
+    beyond: float = 6.55
+    valley: float = -7.7
+    size: float = 11.59
+    bar: float = 64.24
     # The upper limit takes this part of those log odds, and then this much more.
-    caution: float = 1.55
-    benefit: float = 1.12
+    caution: float = 1.92
+    benefit: float = 0.32
     # For each positive that is won back, this many may have moved too far for that.
-    too_far: float = 0.09
+    too_far: float = 0.22
 
 
 RULE = Rule()

@@ -40,19 +40,20 @@ ROWS_PER_POSITIVE = 4
 # So many rows are marked in any case.
 FEWEST_MARKS = 5
 # A mark fades in over this many of the ridge fit's deviations, so that no row can tip it.
-FADE = 0.5
+FADE = 1.0
 
 # ---- The score
 
 # Weights on the parts, each in units of its deviation among the labelled rows.
 BLEND = {"ratio": 1, "ridge": 0.4, "density": 0.6, "scorer": 0.3}
-# These stop at the labelled rows' median, or they would favour negatives in the middle of the class.
+# These stop at the labelled rows' median, or they would favour negatives amid the class.
 ONE_SIDED = ("density", "scorer")
 # A score is judged by PAT's estimate at its best cut, plus this many standard deviations: enough
 # that the luckiest of many cuts seldom wins.
 CAUTION = 4.5
-# The scorer alone must win by this many more, since taking the luckier of two would flatter it.
-SWITCH = 0.7
+# One part alone must win by this many more, since taking the luckier of two would flatter it. The
+# column has passed a test already.
+PRICES = {"scorer": 0.7, "column": 0.35}
 # The shares of the rows in a column's tail, from a rare kind of negative to a common one.
 TAILS = (0.03, 0.06, 0.12, 0.24)
 # A crowded tail counts if its log likelihood ratio is this far past the luckiest tail's.

@@ -89,8 +89,12 @@ def best_blend(parts: dict[str, Floats], m: int, units: Ints) -> Blend:
         labelled = np.sort(parts[name][:m])
         cap = labelled[m // 2] if name in constants.ONE_SIDED else np.inf
         usual[name] = weight / (labelled.std() + 1e-3), cap
-    priced = [(usual, 0.0), ({"scorer": (1.0, np.inf)}, constants.SWITCH)]
-    priced += [({"column": (1.0, np.inf)}, 0.0)] * bool(parts["column"].any())
+    alone = [
+        ({name: (1.0, np.inf)}, price)
+        for name, price in constants.PRICES.items()
+        if parts[name].any()
+    ]
+    priced = [(usual, 0.0), *alone]
     effect = copy_effect(units)
     return min(priced, key=lambda one: share_bound(blended(one[0], parts), m, effect, one[1]))[0]
 
