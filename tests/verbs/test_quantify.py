@@ -198,13 +198,10 @@ def test_bad_input_is_named(positives, sample, options, message):
         ocq.quantify(positives, sample, **options)
 
 
-def test_the_seed_reaches_the_default_methods_folds(mixture):
+def test_with_a_fixed_scorer_the_seed_does_not_move_the_default(mixture):
     def fixed(_):
         return lambda rows: -np.abs(rows).sum(axis=1)
 
     positives, sample = mixture(0.5, shift=1)
-    estimates = [
-        ocq.quantify(ocq.fit(positives, scorer=fixed, rng=rng), sample).estimate
-        for rng in (1, 1, 2)
-    ]
-    assert estimates[0] == estimates[1] != estimates[2]
+    first, second = (ocq.quantify(ocq.fit(positives, scorer=fixed, rng=k), sample) for k in (1, 2))
+    assert first.estimate == second.estimate == pytest.approx(0.5, abs=0.08)
