@@ -17,24 +17,17 @@ from ocq.scoring.learnt import constants
 
 
 def without(name):
-    def others(blends):
-        kept = ({part: weight for part, weight in one.items() if part != name} for one in blends)
-        return tuple(filter(None, kept))
-
-    return {"FIRST_GUESSES": others(constants.FIRST_GUESSES), "BLENDS": others(constants.BLENDS)}
+    return {"BLEND": {part: weight for part, weight in constants.BLEND.items() if part != name}}
 
 
 VARIANTS = {
-    "nothing": {"ROUNDS": constants.ROUNDS},
-    **{
-        f"the part '{name}'": without(name)
-        for name in ("ratio", "ridge", "laws", "density", "scorer", "column")
-    },
-    "the second round": {"ROUNDS": 1},
-    "the price of switching": {"SWITCH": 0},
-    "its rise in tiny tables": {"SWITCH_IF_TINY": 0},
+    "nothing": {"BLEND": constants.BLEND},
+    **{f"the part '{name}'": without(name) for name in constants.BLEND},
+    "the caps": {"ONE_SIDED": ()},
+    "the scorer's steps": {"STEP_HEIGHT": 0},
+    "the scorer alone": {"PRICES": {"column": constants.PRICES["column"]}},
+    "the column alone": {"PRICES": {"scorer": constants.PRICES["scorer"]}},
     "caution in marking": {"ROWS_PER_POSITIVE": 2},
-    "further draws of the folds": {"DRAWS": 1},
 }
 
 

@@ -55,7 +55,7 @@ def on_rows(convert):
     yield (
         "The same, classes that touch",
         "extra trees",
-        2,
+        9,
         lambda: ocq.quantify(reference, touching).conf_low,
         lambda: trees(touching),
     )

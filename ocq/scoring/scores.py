@@ -23,7 +23,7 @@ class Scores:
     labelled_effect: float = 1.0
     sample_effect: Floats | float = 1.0  # for all groups, or for each
     trend_effect: Floats | float = 1.0  # by group, of an error in the trend over the covariates
-    learnt: bool = False  # from these very rows, in folds
+    learnt: bool = False  # from these very rows
     notes: tuple[str, ...] = ()
     folds: Ints = field(default_factory=lambda: np.arange(0))  # if learnt; labelled rows first
     alone: tuple[int, ...] = ()  # the groups that have a score of their own

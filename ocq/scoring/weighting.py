@@ -20,6 +20,7 @@ _LIKELY = 0.25  # the sample rows above this quantile of the labelled scores sta
 _LOW_END = 0.03  # of the labelled scores, where the upper limit cuts
 _MOST_FITTED = 5_000
 _MOST_TERMS = 3
+_NEAR = 0.25
 _OUTLYING = 4  # times the median miss, or 2.7 standard deviations
 _SURE = 4.5  # standard errors of a correlation, which one of thousands seldom reaches by chance
 
@@ -38,10 +39,10 @@ def weighted_alike(reference: Reference, rows: Rows, scores: Scores) -> Scores:
     # Where the labelled rows lie, from the weighted positives (0) to the unweighted ones (1).
     weighted = np.average(seen, weights=weights)
     power = (weighted - known[guide.labelled >= cut].mean()) / (weighted - seen.mean())
+    # Near either end, the gap is noise. Capping alone would leave its mean short of that end.
+    power = np.interp(power, (_NEAR, 1 - _NEAR), (0, 1))
     # The heaviest positives may be the least typical, so the cap comes from all the rows.
-    own = np.exp(
-        np.clip(power, 0, 1) * known.clip(*np.log([weights.min(), rows.own_weights.max()]))
-    )
+    own = np.exp(power * known.clip(*np.log([weights.min(), rows.own_weights.max()])))
     return _spread(scores, own / own.mean())
 
 

@@ -60,7 +60,7 @@ def fit(
         have them. Numbers get a smooth trend, so give the dtype 'category' to codes. Labelled rows
         with an empty covariate are left out.
     rng : int or Generator
-        The random seed for the folds, here and in the default method.
+        The random seed for the folds.
 
     Returns
     -------

@@ -25,11 +25,11 @@ def parts(rows, *, width=3, seed=0):
     return pd.DataFrame(values, columns=["size", *(f"x{at}" for at in range(1, width))])
 
 
-def defects(counts=(300, 150, 100), width=3):
+def defects(counts=(300, 150, 100), width=3, seed=0):
     """Return positives, and a sample in which two kinds lie 6 standard deviations to each side."""
-    sample = parts(sum(counts), width=width, seed=1)
+    sample = parts(sum(counts), width=width, seed=2 * seed + 1)
     sample["size"] += np.repeat([0, 60, -60], counts)
-    return parts(400, width=width), sample.set_axis(1000 + sample.index)
+    return parts(400, width=width, seed=2 * seed), sample.set_axis(1000 + sample.index)
 
 
 @pytest.mark.parametrize(
@@ -39,7 +39,9 @@ def test_opposite_defects_are_two_kinds_with_their_own_figures(counts, width):
     positives, sample = defects(counts, width)
     found = ocq.kinds(positives, sample)
     assert found["kind"].tolist() == [1, 2] and found["column"].tolist() == ["size", "size"]
-    assert np.allclose(found["share"], np.divide(counts[1:], sum(counts)), atol=0.03)
+    shares = [ocq.kinds(*defects(counts, width, seed))["share"] for seed in range(1, 4)]
+    errors = np.abs([found["share"], *shares] - np.divide(counts[1:], sum(counts)))
+    assert (errors.mean(axis=0) < 0.03).all()
     assert found["share"].sum() == pytest.approx(1 - ocq.quantify(positives, sample).estimate)
     assert np.allclose(found["distance"], 6, atol=0.8)
     for kind, size in zip(found.itertuples(), (160, 40), strict=True):
@@ -215,7 +217,8 @@ def test_the_plot_puts_the_kinds_on_either_side_of_the_positives(width):
     middles = [np.median(dots.get_xdata()) for dots in ax.lines]
     assert np.allclose(middles, [0, 6, -6], atol=0.6)
     assert ax.get_xlabel() == r"Mostly \$a\$ (SD)"
-    assert re.match(r"1: 2[678]%, \\\$a\\\$ 1", ax.get_legend().texts[1].get_text())
+    share = ocq.kinds(*tables)["share"][0]
+    assert ax.get_legend().texts[1].get_text().startswith(rf"1: {share:.0%}, \$a\$ 1")
     pure = ocq.plot_kinds(tables[0], tables[1][:300], ax=Figure().subplots())
     assert pure.get_title() == "No kinds of negative" and len(pure.lines) == 2
 

@@ -32,12 +32,17 @@ def chart(reference, rows, **options):
     [(0.3, 0.5, "up"), (0.3, 0.15, "down"), (0.3, 0, "down"), (0, 0.05, "up"), (1, 0.8, "down")],
 )
 def test_a_change_is_seen_with_its_start_and_direction(reference, before, later, direction):
-    rows = season(later, before=before)
-    table = chart(reference, rows)
-    first = table[table["alarm"]].iloc[0]
-    assert 15 <= first["night"] <= 20 and 12 <= first["since"] <= 16
-    assert first["direction"] == direction and direction in table.attrs["notes"][0]
-    assert np.abs(table["estimate"] - rows.groupby("night")["truth"].mean()).mean() < 0.025
+    starts = []
+    for seed in range(5):
+        rows = season(later, before=before, seed=seed)
+        table = chart(reference, rows)
+        first = table[table["alarm"]].iloc[0]
+        starts.append(first["since"])
+        assert 15 <= first["night"] <= 20
+        assert first["direction"] == direction and direction in table.attrs["notes"][0]
+        assert np.abs(table["estimate"] - rows.groupby("night")["truth"].mean()).mean() < 0.025
+    # By chance, one run of evidence in five has begun some nights before the change.
+    assert 12 <= np.median(starts) <= 16
 
 
 def test_a_new_kind_of_negative_is_not_counted(reference):

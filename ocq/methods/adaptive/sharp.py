@@ -90,7 +90,7 @@ def _margins(
     counts: Counts, share: Floats, hidden: Floats, weights: Floats, shares: Floats, tail: Tail
 ) -> tuple[Floats, Floats, Floats]:
     cuts = {counts.nearest_cut(cut) for cut in (_LENIENT_CUTS if counts.drift else _UPPER_CUTS)}
-    # Folds train one another, so their errors go together a little: spend only half the rate.
+    # Rows teach one another, so their errors go together a little: spend only half the rate.
     each = tail / len(cuts) / (2 if counts.learnt else 1)
     high = np.min([most_positives(counts, cut, each) for cut in cuts], axis=0)
     cut = counts.nearest_cut(_DEEP_CUT if _shares_a_score(counts) else _LOWER_CUT)

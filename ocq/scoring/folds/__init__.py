@@ -1,4 +1,4 @@
-"""Which rows share a fold. Rows that could give one another away are held out together.
+"""Which rows are held out together, because they could give one another away.
 
 `group_labelled` decides for the labelled rows, once. `pooled_dependence` extends that to a sample.
 """

@@ -1,4 +1,4 @@
-"""Which of the pooled rows must share a fold, and what their likeness costs the interval."""
+"""Which of the pooled rows are held out together, and what their likeness costs the interval."""
 
 from dataclasses import dataclass
 
@@ -13,11 +13,11 @@ from ocq.scoring.folds.runs import likely_runs
 from ocq.scoring.scores import are_typical, copy_effect, unit_effect
 from ocq.types import Flags, Floats, Ints
 
-# A value held by more of the rows than this must reach every fold's training rows.
+# A value held by more of the rows than this cannot be learnt without its own copies.
 COMMON_SHARE = 0.05
 # A few labelled units show little of how units differ. Held out whole, a large new unit of
-# negatives is then like nothing that its fold has seen, and passes for positive; dealt out to all
-# folds, one of positives looks drifted. So with fewer than FEW_UNITS, where drift is allowed for, a
+# negatives is then like nothing that its score has seen, and passes for positive; held out row by
+# row, one of positives looks drifted. So with fewer than FEW_UNITS, where drift is allowed for, a
 # new unit that holds more than LARGE_UNIT of the sample is dealt out in PIECES.
 FEW_UNITS = 10
 LARGE_UNIT = 0.03
@@ -34,7 +34,7 @@ class Dependence:
     copies: Ints  # duplicates and near-copies
     common: Flags  # whether the row has so many that it is a value, not a record
     units: Ints  # named units, runs in time or large clusters; NO_UNIT elsewhere
-    together: Ints  # rows that must share a fold, numbered from 0
+    together: Ints  # rows that are held out together, numbered from 0
     named: bool
     conditions: Ints  # the same covariates, under which chance ties are likelier
 

@@ -25,7 +25,7 @@ Blend: TypeAlias = dict[str, tuple[float, float]]  # each part's weight, and its
 
 @dataclass(frozen=True, eq=False)
 class Contrast:
-    """What the teaching rows say: the `m` labelled ones, and those that may be marked."""
+    """What the teaching rows say: `m` labelled ones, and those that may be marked."""
 
     m: int
     units: Ints
@@ -40,6 +40,7 @@ class Contrast:
         marks = self.ridge.coefficients[units] @ self.marking
         marks += self.offsets
         marks.clip(0, 1, out=marks)
+        # They add up to 1, so that how many there are says nothing of the unit left out.
         marks *= 1 / (marks @ np.ones_like(self.offsets)[:, None] + 1e-9)
         ones = np.ones(self.m, np.float32)
         positives, negatives = (
@@ -56,6 +57,7 @@ class Contrast:
 
 
 def learn_contrast(rows: Located, features: Floats, m: int, units: Ints) -> Contrast:
+    """Learn from these rows, of which the first `m` are labelled."""
     total = len(units)
     targets = (np.arange(total) < m).astype(np.float32) - m / total
     ridge = fit_ridge(features, targets, np.ones_like(targets), units, constants.PENALTY)
@@ -64,22 +66,29 @@ def learn_contrast(rows: Located, features: Floats, m: int, units: Ints) -> Cont
     constant = np.ones_like(targets) @ ridge.whitened
     ridge.coefficients[:-1] += lost.astype(np.float32)[:, None] * constant
 
-    # Each sample row is judged by each unit's fit, less what the row's own label adds to that.
-    held_out, sample = ridge.held_out(units), ridge.whitened[m:]
-    fade, gain = constants.FADE * held_out.std() + 1e-6, 1 / (1 - np.vecdot(sample, sample))
-    # A few rows are always marked, or whether any is could turn on the unit left out.
-    few = np.sort(held_out[m:])[: constants.FEWEST_MARKS][-1] + fade
-    offsets = (max(marking_cut(held_out, m) - m / total, few) + (gain - 1) * targets[m:]) / fade
-    marking, with_all = sample.T * (-gain / fade), ridge.coefficients[-1]
-    # Most sample rows lie so far above the cut that leaving out no unit could mark them.
-    moves = ridge.coefficients - with_all
-    sway = np.sqrt(np.vecdot(moves, moves).max()) * np.linalg.norm(marking, axis=0)
-    kept = np.flatnonzero(with_all @ marking + offsets + sway > 0)
+    marked, marking, offsets = _marking(ridge, m, units)
     known = evenly_spaced(np.arange(m), constants.CENTRES)
-    near = np.append(known, m + kept)
+    near = np.append(known, m + marked)
     terms = neighbour_terms(rows.points).take(near, axis=1)
     column = telling_column(rows.tamed, m, units)
-    return Contrast(len(known), units[near], terms, ridge, marking[:, kept], offsets[kept], column)
+    return Contrast(len(known), units[near], terms, ridge, marking, offsets, column)
+
+
+def _marking(ridge: Ridge, m: int, units: Ints) -> tuple[Ints, Floats, Floats]:
+    """Return the sample rows that may be marked, and the line from coefficients to their marks."""
+    held_out, sample, mean = ridge.held_out(units), ridge.whitened[m:], m / len(units)
+    fade = constants.FADE * held_out.std() + 1e-6
+    # A few rows are always marked, or whether any is could turn on the unit left out.
+    few = np.sort(held_out[m:])[: constants.FEWEST_MARKS][-1] + fade
+    cut = max(marking_cut(held_out, m) - mean, few)
+    # Each row is judged by the fit less what its own label adds, which its leverage gives.
+    gain = 1 / (1 - np.vecdot(sample, sample))
+    marking, offsets = sample.T * (-gain / fade), (cut - (gain - 1) * mean) / fade
+    # Most rows lie so far above the cut that leaving out no unit could mark them.
+    moves = ridge.coefficients - (with_all := ridge.coefficients[-1])
+    sway = np.sqrt(np.vecdot(moves, moves).max()) * np.linalg.norm(marking, axis=0)
+    marked = np.flatnonzero(with_all @ marking + offsets + sway > 0)
+    return marked, marking[:, marked], offsets[marked]
 
 
 def best_blend(parts: dict[str, Floats], m: int, units: Ints) -> Blend:

@@ -81,7 +81,7 @@ def _learnt(drift: bool, reference: Reference, rows: Rows, fixed: Scores) -> Sco
         both[far_out, 1] = 0
     if ranks.max() + 1 < len(ranks):
         # Rounding must not rank duplicates.
-        pairs = ranks * FOLDS + units * by_fold
+        pairs = ranks * len(ranks) + units * (by_fold | ~dependence.common)
         _, first, places = np.unique(pairs, return_index=True, return_inverse=True)
         both = both[first[places]]
     scores, smooth = both.T
