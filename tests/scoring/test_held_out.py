@@ -39,7 +39,6 @@ def test_a_density_leaves_out_the_rows_own_unit():
 
 
 def test_no_pure_sample_is_split_from_the_labelled_rows():
-    """With hardly any row marked, the unit left out could decide whether there are marks at all."""
-    rng = np.random.default_rng(2)
-    pairs = rng.normal(size=(60, 2, 400, 3))
+    """Where the score is flat or the marks are faint, a row's own label could decide its rank."""
+    pairs = np.random.default_rng(0).normal(size=(70, 2, 700, 1))
     assert min(ocq.quantify(*pair, drift=False).estimate for pair in pairs) > 0.85

@@ -219,7 +219,9 @@ def test_the_plot_puts_the_kinds_on_either_side_of_the_positives(width):
     assert ax.get_xlabel() == r"Mostly \$a\$ (SD)"
     share = ocq.kinds(*tables)["share"][0]
     assert ax.get_legend().texts[1].get_text().startswith(rf"1: {share:.0%}, \$a\$ 1")
-    pure = ocq.plot_kinds(tables[0], tables[1][:300], ax=Figure().subplots())
+    pure = ocq.plot_kinds(
+        *(parts(400, width=width, seed=k) for k in (2, 3)), ax=Figure().subplots()
+    )
     assert pure.get_title() == "No kinds of negative" and len(pure.lines) == 2
 
 

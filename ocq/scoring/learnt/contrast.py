@@ -52,6 +52,7 @@ class Contrast:
             "ridge": fitted,
             "density": positives,
             "scorer": rows.scorer,
+            "ripple": np.sin(constants.RIPPLE * np.sqrt(rows.points[:, -1])),
             "column": self.column @ rows.tamed,
         }
 
@@ -96,8 +97,8 @@ def best_blend(parts: dict[str, Floats], m: int, units: Ints) -> Blend:
     usual = {}
     for name, weight in constants.BLEND.items():
         labelled = np.sort(parts[name][:m])
-        cap = labelled[m // 2] if name in constants.ONE_SIDED else np.inf
-        usual[name] = weight / (labelled.std() + 1e-3), cap
+        cap = min(labelled[m // 2], constants.SURE) if name in constants.ONE_SIDED else np.inf
+        usual[name] = weight / (labelled.std() + constants.LEAST_SPREAD), cap
     alone = [
         ({name: (1.0, np.inf)}, price)
         for name, price in constants.PRICES.items()

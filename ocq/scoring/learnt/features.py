@@ -19,18 +19,20 @@ class Located:
     scorer: Floats  # normal scores by the user's scorer
     tamed: Floats  # a row for each column
     points: Floats
-    features: Floats  # a wide Gaussian kernel at the landmarks, and then steps in the scorer
+    features: Floats  # a wide Gaussian kernel at the landmarks, and then steps in the radius
 
 
 @dataclass(frozen=True, eq=False)
 class Layout:
     quantiles: Floats  # of the scorer
     landmarks: Floats
+    radii: Floats  # at which the steps rise
+    softness: float
     basis: Floats  # turns the features so that a plain ridge penalty asks for a smooth fit
 
     def locate(self, tamed: Floats, points: Floats, scorer: Floats | Ints) -> Located:
         scorer = np.interp(scorer, self.quantiles, _DEVIATES).astype(np.float32)
-        steps = expit(3 * (scorer[:, None] - np.array(constants.STEPS, np.float32)))
+        steps = expit((np.sqrt(points[:, -1:]) - self.radii) / self.softness)
         features = points @ self.landmarks
         np.exp(features, out=features)
         features[:, -len(constants.STEPS) :] = steps
@@ -47,4 +49,6 @@ def learn_layout(points: Floats, scorer: Floats | Ints) -> Layout:
     quantiles = np.sort(scorer)[(ndtr(_DEVIATES) * len(scorer)).astype(int)]
     # Spare columns, where the steps will go.
     landmarks = np.hstack([landmarks, np.zeros((len(landmarks), len(constants.STEPS)), np.float32)])
-    return Layout(quantiles, landmarks, basis)
+    radii = np.sort(np.sqrt(points[:, -1]))
+    places = radii[(np.array(constants.STEPS) * len(radii)).astype(int)]
+    return Layout(quantiles, landmarks, places, float(radii.std()) / 3 + 1e-6, basis)
