@@ -24,7 +24,7 @@ VARIANTS = {
     "nothing": {"BLEND": constants.BLEND},
     **{f"the part '{name}'": without(name) for name in constants.BLEND},
     "the caps": {"ONE_SIDED": ()},
-    "the steps in the radius": {"STEP_HEIGHT": 0},
+    "the steps": {"STEP_HEIGHT": 0},
     "the scorer alone": {"PRICES": {"column": constants.PRICES["column"]}},
     "the column alone": {"PRICES": {"scorer": constants.PRICES["scorer"]}},
     "caution in marking": {"ROWS_PER_POSITIVE": 2},

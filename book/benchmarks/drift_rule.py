@@ -32,7 +32,7 @@ WEIGHTS = {
     "rare": 0.7,
     "paper": 2,
     "overlapping": 2.5,
-    "drift": 4.5,
+    "drift": 4,
     "normal": 5,
     "one column": 0.25,
     "normal, drift": 0.3,

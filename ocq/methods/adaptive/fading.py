@@ -23,7 +23,7 @@ _LOG_LEAST_RATIO = -7.0
 _RATES = 20
 _PURE_ODDS = 0.1  # that the sample holds no negative at all
 # Counts from a learnt score vary about this much more than binomial ones.
-DISPERSION = 1.5
+DISPERSION = 1.4
 _WORST_FIT = -90  # of one bin's log likelihood, so that no single bin rules a rate out
 _TINY = 1e-15  # keeps products of weights within the range of float32
 

@@ -27,17 +27,17 @@ class Rule:
     """The fitted constants, which book/benchmarks/drift_rule.py gives."""
 
     # The log odds of drift are these five times their signs, less the bar.
-    won: float = 7.64
-    fall: float = 5.2
-    beyond: float = 6.55
-    valley: float = -7.7
-    size: float = 11.59
-    bar: float = 64.24
+    won: float = 7.28
+    fall: float = 4.93
+    beyond: float = 6.52
+    valley: float = -7.46
+    size: float = 11.82
+    bar: float = 64.64
     # The upper limit takes this part of those log odds, and then this much more.
-    caution: float = 1.92
-    benefit: float = 0.32
+    caution: float = 1.61
+    benefit: float = 0.39
     # For each positive that is won back, this many may have moved too far for that.
-    too_far: float = 0.22
+    too_far: float = 0.25
 
 
 RULE = Rule()

@@ -24,9 +24,8 @@ DIMENSIONS = 32
 LANDMARKS = 64
 # Its penalty, small because the wide kernel is smooth already.
 PENALTY = 0.1
-# It also sees three soft steps of this height in a row's radius, at these quantiles. Steps in the
-# scorer would leak: its held-out scores follow the rows less smoothly than the sample's do.
-STEPS, STEP_HEIGHT = (0.35, 0.65, 0.88), 0.15
+# Beside the kernel, it sees soft steps in a row's radius: at these normal scores, of this height.
+STEPS, STEP_HEIGHT = (-1.2, -0.4, 0.4), 0.15
 
 # ---- The densities
 
@@ -46,21 +45,21 @@ FADE = 1.0
 # ---- The score
 
 # Weights on the parts, each in units of its deviation among the labelled rows.
-BLEND = {"ratio": 1, "ridge": 0.4, "density": 0.6, "scorer": 0.3, "ripple": 0.1}
+BLEND = {"ratio": 1, "ridge": 0.4, "density": 0.6, "scorer": 0.3, "ripple": 0.07}
 # Leaving a row out lowers the ridge fit there a trifle if it is labelled, and else raises it. Where
 # the score is flat, that would part the tables. So a part's deviation is taken as this much more,
 # and a ripple in the radius, of this many radians a unit, leaves no place flat.
 LEAST_SPREAD, RIPPLE = 0.05, 25
 # These stop at the labelled rows' median, or they would favour negatives amid the class.
-ONE_SIDED = ("ratio", "density", "scorer")
-# And here at the latest. A greater log ratio turns on faint marks far away, which one label sways.
+ONE_SIDED = ("density", "scorer")
+# No part goes past this. A greater log ratio turns on faint marks far away, which one label sways.
 SURE = 20
 # A score is judged by PAT's estimate at its best cut, plus this many standard deviations: enough
 # that the luckiest of many cuts seldom wins.
 CAUTION = 4.5
 # One part alone must win by this many more, since taking the luckier of two would flatter it. The
 # column has passed a test already.
-PRICES = {"scorer": 1.0, "column": 0.35}
+PRICES = {"scorer": 0.8, "column": 0.35}
 # The shares of the rows in a column's tail, from a rare kind of negative to a common one.
 TAILS = (0.03, 0.06, 0.12, 0.24)
 # A crowded tail counts if its log likelihood ratio is this far past the luckiest tail's.

@@ -97,7 +97,7 @@ def best_blend(parts: dict[str, Floats], m: int, units: Ints) -> Blend:
     usual = {}
     for name, weight in constants.BLEND.items():
         labelled = np.sort(parts[name][:m])
-        cap = min(labelled[m // 2], constants.SURE) if name in constants.ONE_SIDED else np.inf
+        cap = labelled[m // 2] if name in constants.ONE_SIDED else constants.SURE
         usual[name] = weight / (labelled.std() + constants.LEAST_SPREAD), cap
     alone = [
         ({name: (1.0, np.inf)}, price)

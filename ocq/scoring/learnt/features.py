@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import expit, ndtr
+from scipy.special import ndtr
 
 from ocq.blocks import evenly_spaced
 from ocq.scoring.learnt import constants
@@ -19,24 +19,23 @@ class Located:
     scorer: Floats  # normal scores by the user's scorer
     tamed: Floats  # a row for each column
     points: Floats
-    features: Floats  # a wide Gaussian kernel at the landmarks, and then steps in the radius
+    features: Floats  # a wide Gaussian kernel at the landmarks, steps in the radius and the scorer
 
 
 @dataclass(frozen=True, eq=False)
 class Layout:
-    quantiles: Floats  # of the scorer
+    quantiles: Floats  # of minus the squared radius, and of the scorer
     landmarks: Floats
-    radii: Floats  # at which the steps rise
-    softness: float
     basis: Floats  # turns the features so that a plain ridge penalty asks for a smooth fit
 
     def locate(self, tamed: Floats, points: Floats, scorer: Floats | Ints) -> Located:
-        scorer = np.interp(scorer, self.quantiles, _DEVIATES).astype(np.float32)
-        steps = expit((np.sqrt(points[:, -1:]) - self.radii) / self.softness)
+        pairs = zip((-points[:, -1], scorer), self.quantiles, strict=True)
+        deviates = np.array([np.interp(*pair, _DEVIATES) for pair in pairs], np.float32)
+        steps = np.tanh(1.5 * (deviates[:, None] - np.array(constants.STEPS, np.float32)[:, None]))
         features = points @ self.landmarks
         np.exp(features, out=features)
-        features[:, -len(constants.STEPS) :] = steps
-        return Located(scorer, tamed, points, features)
+        features[:, -2 * len(constants.STEPS) :] = np.vstack(steps).T / 2 + 0.5
+        return Located(deviates[1], tamed, points, features)
 
 
 def learn_layout(points: Floats, scorer: Floats | Ints) -> Layout:
@@ -44,11 +43,8 @@ def learn_layout(points: Floats, scorer: Floats | Ints) -> Layout:
     chosen = points[evenly_spaced(points[:, -1].argsort(kind="stable"), constants.LANDMARKS)]
     # The kernel's variance is the points' own: the densities supply the detail.
     landmarks, count = distance_terms(chosen) / -(2 * points[:, -1].mean() + 1e-6), len(chosen)
-    basis = constants.STEP_HEIGHT * np.eye(count + len(constants.STEPS), dtype=np.float32)
+    spare = np.zeros((len(landmarks), 2 * len(constants.STEPS)), np.float32)  # for the steps
+    basis = constants.STEP_HEIGHT * np.eye(count + spare.shape[1], dtype=np.float32)
     basis[:count, :count] = inverse_root(np.exp(chosen @ landmarks), 1e-3)
-    quantiles = np.sort(scorer)[(ndtr(_DEVIATES) * len(scorer)).astype(int)]
-    # Spare columns, where the steps will go.
-    landmarks = np.hstack([landmarks, np.zeros((len(landmarks), len(constants.STEPS)), np.float32)])
-    radii = np.sort(np.sqrt(points[:, -1]))
-    places = radii[(np.array(constants.STEPS) * len(radii)).astype(int)]
-    return Layout(quantiles, landmarks, places, float(radii.std()) / 3 + 1e-6, basis)
+    quantiles = np.sort([-points[:, -1], scorer])[:, (ndtr(_DEVIATES) * len(scorer)).astype(int)]
+    return Layout(quantiles, np.hstack([landmarks, spare]), basis)

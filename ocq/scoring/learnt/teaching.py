@@ -56,7 +56,9 @@ def contrast_scores(
     numbers[taught] = np.arange(len(taught))
     units, own = numbers[units], numbers[units[teachers]]
 
-    contrast = learn_contrast(rows, features, m, own)
+    # The scorer's steps would leak here: held-out scores follow the rows less smoothly than others.
+    safe = np.s_[:, : -len(constants.STEPS)]
+    contrast = learn_contrast(rows, features[safe], m, own)
     parts = contrast.parts(rows, contrast.ridge.held_out(own), own)
     blend = best_blend(parts, m, own)
     learnt, scores = blended(blend, parts), np.empty((len(units), 2))
@@ -68,7 +70,8 @@ def contrast_scores(
         rows = layout.locate(tamed, space.points(tamed), scorer[block])
         # Rows of one unit share its fit, which then need not be repeated.
         own = own if np.ptp(own) else own[:1]
-        fitted, lenient = (r.at(rows.features, layout.basis, own) for r in (contrast.ridge, smooth))
+        fitted = contrast.ridge.at(rows.features, layout.basis[safe], own)
+        lenient = smooth.at(rows.features, layout.basis, own)
         return np.column_stack([blended(blend, contrast.parts(rows, fitted, own)), lenient])
 
     others = np.delete(np.arange(len(units)), teachers)
