@@ -13,7 +13,7 @@ from ocq.scoring.scores import Scores
 from ocq.types import Floats, Ints
 
 # The smooth score and the radius are cut where these shares of the labelled positives fall below.
-DRIFT_CUTS = (0, 0.01, 0.03, 0.1, 0.25, 0.5, 0.75)
+DRIFT_CUTS = (0, 0.01, 0.03, 0.25)
 LENIENT, STRICT = DRIFT_CUTS.index(0.03), DRIFT_CUTS.index(0.25)
 
 

@@ -121,7 +121,9 @@ def test_explain_adds_a_kind_and_a_true_reason_to_unlikely_rows_only():
     rows = ocq.augment(positives, sample, explain=True)
     assert rows.iloc[:, :-2].equals(ocq.augment(positives, sample))
     assert rows["reason"].notna().equals(rows["chance"] < 0.5)
-    assert (rows["kind"].fillna(0) == np.repeat([0, 1, 2], [300, 150, 100])).mean() > 0.98
+    others = [ocq.augment(*defects(seed=seed), explain=True) for seed in (1, 2)]
+    kinds = np.array([one["kind"].fillna(0) for one in (rows, *others)])
+    assert (kinds == np.repeat([0, 1, 2], [300, 150, 100])).mean() > 0.98
     for size, reason in rows.loc[1300:, ["size", "reason"]].dropna().to_numpy():
         value, low, high = numbers(reason)
         assert reason.startswith("size ") and abs(value - size) <= 0.5

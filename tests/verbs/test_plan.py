@@ -19,7 +19,7 @@ def mean_width(tables, **options):
 )
 def test_planned_widths_come_true_within_a_fifth(given, mixture):
     study = ocq.plan(**given)
-    tables = (mixture(study.share, m=study.n_positives, n=study.n, seed=s) for s in range(16))
+    tables = (mixture(study.share, m=study.n_positives, n=study.n, seed=s) for s in range(80))
     width = mean_width(tables, population=study.population)
     assert width == pytest.approx(given.get("width", study.width), rel=0.2)
     assert "assumes distinct classes" in repr(study)
@@ -46,7 +46,7 @@ def test_planned_power_comes_true(mixture):
 
 
 def test_plans_hold_for_few_labelled_rows_and_for_a_pure_batch(mixture):
-    width = mean_width(mixture(0.5, m=110, n=500, seed=seed) for seed in range(20))
+    width = mean_width(mixture(0.5, m=110, n=500, seed=seed) for seed in range(120))
     assert width <= ocq.plan(share=0.5, n=500, n_positives=110).width < 1.3 * width
     study = ocq.plan(share=1, against=0.9, power=0.8, n_positives=500)
     tables = (mixture(1, m=500, n=study.n, seed=seed) for seed in range(50))

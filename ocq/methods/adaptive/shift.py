@@ -35,7 +35,7 @@ class Bounds:
     """Upper limits on each group's share, each for a kind of drift."""
 
     stated: Floats  # any drift within the reach
-    unseen: Floats  # a shift within the reach, as large as the scores leave room for
+    unseen: Floats  # a shift within the reach, as large as the learnt score leaves room for
     lowest: Floats  # drift that does not fail the smooth score's lowest cuts
 
 
@@ -45,26 +45,20 @@ def reach_limit(reach: Counts, tail: Tail) -> Floats:
     return np.min([most_positives(reach, cut, tail / len(cuts)) for cut in cuts], axis=0) / reach.n
 
 
-def read_bounds(own: Counts, drift: DriftCounts, whole: Counts, tail: Tail) -> Bounds:
+def read_bounds(counts: Counts, drift: DriftCounts, whole: Counts, tail: Tail) -> Bounds:
     """Return the bounds at this error rate. `whole` has all groups as one."""
-
-    def shifted(counts: Counts, pooled: Counts, keeping: float) -> Floats:
-        cut, errors = counts.nearest_cut(keeping), -ndtri(tail)
+    errors = -ndtri(tail)
+    limit = reach = reach_limit(drift.reach, tail).clip(max=1)
+    for keeping in _KEEPING:
+        cut = counts.nearest_cut(keeping)
         least, most = _shifts(counts, cut, errors)
         # Positives found in other groups or classes vouch for a group that has none.
-        others = most if whole is own else _shifts(pooled, cut, errors)[1]
+        others = most if whole is counts else _shifts(whole, cut, errors)[1]
         shift = np.minimum(np.minimum(others, drift.shift_elsewhere) + _OBJECTION * least, most)
         passing = ndtr(ndtri(counts.kept[cut] / (counts.m + 1)) - _STRETCH * shift)
-        return np.maximum(counts.passed[:, cut], 1) / counts.n / passing
-
-    smooth, reach = drift.smooth, reach_limit(drift.reach, tail).clip(max=1)
-    learnt = np.min([shifted(own, whole, keeping) for keeping in _KEEPING], axis=0)
-    # The smooth score can overlook a shift that the learnt one overstates, so they meet half way.
-    both = np.sqrt(learnt * shifted(smooth, (whole.drift or drift).smooth, _KEEPING[0]))
-    lowest = np.min([most_positives(smooth, cut, tail) for cut in range(LENIENT)], axis=0) / own.n
-    return Bounds(
-        reach, reach - found(whole, drift) * (reach - np.minimum(learnt, both)).clip(0), lowest
-    )
+        limit = np.minimum(limit, np.maximum(counts.passed[:, cut], 1) / counts.n / passing)
+    lowest = np.min([most_positives(drift.smooth, cut, tail) for cut in range(LENIENT)], axis=0)
+    return Bounds(reach, reach + found(whole, drift) * (limit - reach), lowest / counts.n)
 
 
 def found(counts: Counts, drift: DriftCounts) -> Floats:
