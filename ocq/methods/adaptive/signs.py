@@ -34,10 +34,10 @@ class Rule:
     size: float = 11.82
     bar: float = 64.64
     # The upper limit takes this part of those log odds, and then this much more.
-    caution: float = 1.61
-    benefit: float = 0.39
+    caution: float = 2.51
+    benefit: float = -2.15
     # For each positive that is won back, this many may have moved too far for that.
-    too_far: float = 0.25
+    too_far: float = 0.2
 
 
 RULE = Rule()
