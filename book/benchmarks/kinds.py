@@ -61,7 +61,9 @@ def main():
     rows = []
     for name in USED + HELD_BACK:
         found = measure(name, 40)
-        rows.append((name, name in HELD_BACK, *found.mean().round(2), found["ocq"].min().round(2)))
+        rows.append(
+            (name, name in HELD_BACK, *found.mean().round(2), found["ocq"].min().round(2) + 0)
+        )
     save(rows, ["table", "held back", "ocq", "k-means", "kinds found", "ocq's worst"], "kinds")
 
 
