@@ -43,7 +43,7 @@ def mahalanobis(positives: Table) -> ScoreFunction:
     >>> score([[2, 2], [5, 2]]).round(2)
     array([-1.22, -4.9 ])
     """
-    return on_tables(_learn, positives)
+    return on_tables(_learn, positives, thread_safe=True)
 
 
 def _learn(positives: Floats) -> MatrixScore:

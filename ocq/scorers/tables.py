@@ -20,6 +20,7 @@ class TableScore:
 
     schema: Schema
     score: MatrixScore
+    thread_safe: bool
 
     def __call__(self, rows: Table) -> Floats:
         cells = unchecked_cells(self.schema, rows, "rows")
@@ -31,7 +32,8 @@ class TableScore:
         return self._by_block(self.score)
 
     def _by_block(self, score: MatrixScore) -> MatrixScore:
-        return partial(in_blocks, score, width=len(self.schema.owners) // 2 + 1)
+        width = len(self.schema.owners)
+        return partial(in_blocks, score, width=width // 2 + 1, cost=width * self.thread_safe)
 
     def _checked(self, cells: Floats) -> Floats:
         """Check a block just before scoring it, so that it is fetched from memory once."""
@@ -44,7 +46,9 @@ class TableScore:
         return self.score(expand(self.schema, cells))
 
 
-def on_tables(learn: Callable[[Floats], MatrixScore], positives: Table) -> ScoreFunction:
+def on_tables(
+    learn: Callable[[Floats], MatrixScore], positives: Table, *, thread_safe: bool = False
+) -> ScoreFunction:
     """Fit `learn`, which knows only complete matrices, on a table of any kind."""
     if type(positives) is np.ndarray and positives.ndim == 2 and positives.dtype.kind in "fiub":
         schema = numeric_schema(positives.shape[1])
@@ -58,4 +62,4 @@ def on_tables(learn: Callable[[Floats], MatrixScore], positives: Table) -> Score
     if blank is not None:
         refuse_empty_columns(schema, cells, "positives")
         cells, _ = fill_cells(schema.indicators, cells, seed=0)
-    return TableScore(schema, learn(expand(schema, cells)))
+    return TableScore(schema, learn(expand(schema, cells)), thread_safe)
