@@ -34,7 +34,7 @@ class Layout:
         steps = np.tanh(1.5 * (deviates[:, None] - np.array(constants.STEPS, np.float32)[:, None]))
         features = points @ self.landmarks
         np.exp(features, out=features)
-        features[:, -2 * len(constants.STEPS) :] = np.vstack(steps).T / 2 + 0.5
+        features[:, -2 * len(constants.STEPS) :] = steps.reshape(-1, len(points)).T / 2 + 0.5
         return Located(deviates[1], tamed, points, features)
 
 
@@ -46,5 +46,6 @@ def learn_layout(points: Floats, scorer: Floats | Ints) -> Layout:
     spare = np.zeros((len(landmarks), 2 * len(constants.STEPS)), np.float32)  # for the steps
     basis = constants.STEP_HEIGHT * np.eye(count + spare.shape[1], dtype=np.float32)
     basis[:count, :count] = inverse_root(np.exp(chosen @ landmarks), 1e-3)
-    quantiles = np.sort([-points[:, -1], scorer])[:, (ndtr(_DEVIATES) * len(scorer)).astype(int)]
+    ordered = np.sort(np.array([-points[:, -1], scorer], float))
+    quantiles = ordered[:, (ndtr(_DEVIATES) * len(scorer)).astype(int)]
     return Layout(quantiles, np.hstack([landmarks, spare]), basis)
