@@ -61,7 +61,13 @@ def test_an_unrelated_column_changes_nothing(kind, frames):
     for count in (sharp, pat, streamed):
         # Twice the standard error of PAT's estimate.
         assert count(reference, wider[1]).estimate == pytest.approx(0.6, abs=0.05)
-    p_values = ocq.augment(reference, wider[1][:360], drift=False)["p_value"]
+    # The rows of one sample teach one another, so pool thirds of three samples.
+    p_values = []
+    for seed in range(3):
+        known, pure = (
+            t.assign(e=UNRELATED[kind](rng, len(t))) for t in frames(1, n=360, seed=seed)
+        )
+        p_values += ocq.augment(known, pure, drift=False)["p_value"][:120].tolist()
     assert stats.ks_2samp(p_values, np.linspace(0, 1, 400)).pvalue > 0.005
 
 

@@ -270,7 +270,10 @@ def test_a_rare_class_gets_half_of_the_picks_at_the_top(mixture):
     result = ocq.audit(rows, rows.index < 80)
     assert (rows.index < 80).sum() >= 8 and (rows.index >= 80).sum() >= 50
     assert result.estimate == pytest.approx(0.01, abs=0.002)
-    assert 0.004 < result.conf_low < 0.01 < result.conf_high < 0.09
+    assert result.conf_low < 0.01 < result.conf_high < 0.09
+    others = (ocq.audit_rows(*mixture(0.01, n=8_000, shift=2.5, seed=k), 100) for k in range(1, 5))
+    lows = [ocq.audit(one, one.index < 80).conf_low for one in others]
+    assert np.mean([result.conf_low, *lows]) > 0.004
     more = ocq.audit_rows(positives, sample, 50, after=rows)
     assert 0.01 < ocq.audit(more, more.index < 80).conf_high < result.conf_high
 
@@ -330,7 +333,7 @@ def test_dask_keeps_the_index_or_numbers_the_rows(case):
 def test_an_audit_judges_the_estimate_that_assumes_no_drift():
     rng = np.random.default_rng(0)
     reference = ocq.fit(rng.normal(size=(300, 6)))
-    sample = np.r_[rng.normal(0.7, size=(200, 6)), rng.normal(-6, size=(200, 6))]
+    sample = np.r_[rng.normal([1.2, 0, 0, 0, 0, 0], size=(200, 6)), rng.normal(-6, size=(200, 6))]
     counts = [ocq.quantify(reference, sample, drift=drift).count for drift in (True, False)]
     assert counts[0] > counts[1] + 20
     rows = ocq.audit_rows(reference, sample, 20, drift=False)

@@ -82,7 +82,7 @@ def test_the_rows_are_scored_once(frames):
 def test_limits_hold_in_groups_with_different_negatives():
     rng = np.random.default_rng(1)
     held = []
-    for _ in range(8):
+    for _ in range(24):
         positives = rng.integers(0, 101, 20)
         sample = rng.normal(size=(20, 100, 6))
         for rows, count in zip(sample, positives, strict=True):
@@ -93,7 +93,7 @@ def test_limits_hold_in_groups_with_different_negatives():
         )
         held.append([table["conf_low"] <= positives / 100, table["conf_high"] >= positives / 100])
     for missed in np.sum(~np.array(held), axis=(0, 2)):
-        assert stats.binomtest(missed, 8 * 20, 0.025, "greater").pvalue > 0.05
+        assert stats.binomtest(missed, 24 * 20, 0.025, "greater").pvalue > 0.05
 
 
 def test_a_key_is_never_a_feature(survey):

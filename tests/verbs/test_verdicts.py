@@ -66,7 +66,15 @@ def test_diagnose_ranks_columns_by_their_distance(frames):
         assert columns.loc[name, "separation"] == pytest.approx(expected)
     assert columns.loc["kind", "separation"] == pytest.approx(0.1)
     assert diagnosis.levels_off
-    assert np.allclose(ocq.tidy(diagnosis).query("q <= 0.5")["estimate"], 0.5, atol=0.08)
+    # One curve's standard error reaches 0.05, so take the mean of three.
+    curves = [ocq.tidy(diagnosis)]
+    for seed in (1, 2):
+        positives, sample = frames(1, seed=seed)
+        sample.loc[200:, "c"] -= 8
+        curves.append(ocq.tidy(ocq.diagnose(positives, sample)))
+    assert np.allclose(
+        np.mean([c.query("q <= 0.5")["estimate"] for c in curves], 0), 0.5, atol=0.08
+    )
 
 
 @pytest.mark.parametrize(("share", "shift"), [(0.3, 0.6), (0, 0.4)], ids=["overlap", "drift"])

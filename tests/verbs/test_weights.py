@@ -180,7 +180,7 @@ def thinned(rng):
 @pytest.mark.parametrize("draw_sample", [by_mass, thinned])
 def test_weights_may_depend_on_a_feature(draw_sample):
     errors, missed = [], 0
-    for rng in np.random.default_rng(5).spawn(20):
+    for rng in np.random.default_rng(5).spawn(40):
         known, rows = mixed(rng, 500, 1)[COLUMNS], draw_sample(rng)
         result = ocq.quantify(known, rows, weights="w", drift=False)
         errors.append(result.estimate - truth(rows))
