@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from ocq.methods.design_effects import Allowances, allowances
+from ocq.methods.design_effects import allowances
 from ocq.results import Remarks
 from ocq.rows.record import Rows
 from ocq.scoring.scores import Scores
@@ -89,10 +89,7 @@ class DriftCounts:
 
 def count(rows: Rows, scores: Scores, cuts: Floats, *, population: bool = False) -> Counts:
     """Count a sample's rows by group. `population` adds the noise of having drawn the sample."""
-    if population or not rows.are_plain:
-        allowed = allowances(rows, scores, population=population)
-    else:
-        allowed = Allowances(rows, np.ones(len(rows.sizes)), np.zeros(len(rows.sizes)))
+    allowed, each_group = allowances(rows, scores, population=population), np.zeros(len(rows.sizes))
 
     def passing(scores: Scores, cuts: Floats) -> dict[str, Any]:
         rising = np.sort(cuts)
@@ -107,8 +104,8 @@ def count(rows: Rows, scores: Scores, cuts: Floats, *, population: bool = False)
         **passing(scores, cuts),
         known=rows.known,
         labelled_effect=scores.labelled_effect,
-        sample_effect=scores.sample_effect * scores.trend_effect * allowed.effect,
-        unseen=allowed.unseen,
+        sample_effect=each_group + scores.sample_effect * scores.trend_effect * allowed.effect,
+        unseen=each_group + allowed.unseen,
         trend_effect=scores.trend_effect,
         learnt=scores.learnt,
         notes=rows.notes + scores.notes,

@@ -3,7 +3,8 @@
 A design effect is the number of rows that it takes to match one of a simple random draw.
 """
 
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
+from typing import TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -13,6 +14,8 @@ from ocq.results import Remarks
 from ocq.rows.record import NO_UNIT, Rows
 from ocq.scoring.scores import Scores
 from ocq.types import Floats, Ints
+
+PerGroup: TypeAlias = Floats | float  # a number holds for every group
 
 # The rows above each of these quantiles of the labelled scores might be the sample's positives.
 _LIKELY_POSITIVES = (0, 0.05, 0.25, 0.5)
@@ -29,44 +32,72 @@ class Allowances:
     """What each group's count must allow for. `Counts` explains the fields that it shares."""
 
     rows: Rows  # weighted so that the judged ones stand for all
-    effect: Floats  # the design effect of that, of uneven weights and of undrawn rows
-    unseen: Floats
-    unjudged: Floats | float = 0.0
-    doubtful_positives: Floats | float = 0.0
-    doubtful_negatives: Floats | float = 0.0
-    remarks: Remarks = field(default_factory=dict)
+    effect: PerGroup  # the design effect of that, of uneven weights and of undrawn rows
+    unseen: PerGroup
+    unjudged: PerGroup
+    doubtful_positives: PerGroup
+    doubtful_negatives: PerGroup
+    remarks: Remarks
 
 
 def allowances(rows: Rows, scores: Scores, *, population: bool) -> Allowances:
     """`population` adds the noise of having drawn the sample."""
-    unjudged = rows.total(rows.weights * ~rows.judged) / rows.total(rows.weights)
-    # A stream counts the fixed scores of complete rows exactly. The rest come from its draw.
-    filled = rows.n_empty > 0
-    stood_for = np.maximum(rows.weights - rows.own_weights, 0)
-    undrawn = rows.total(rows.weights * stood_for * (filled | scores.learnt)) / rows.sizes
     uneven, uneven_in_draw = _weight_effects(rows, scores)
+    undrawn = _undrawn(rows, scores)
     thinning = uneven + undrawn * scores.learnt
-    # Each filled row is to some degree a draw from the others.
-    borrowed = rows.total(rows.weights * filled)
-    borrowed = np.minimum(1, borrowed / np.maximum(1, rows.sizes - borrowed))
-    drawing, remarks = np.zeros(len(rows.sizes)), {}
+    unseen, remarks = undrawn / thinning + _borrowed(rows), {}
     if population:
         clustered, clusters = _cluster_effects(rows, scores)
-        drawing = np.maximum(uneven_in_draw / uneven, clustered / scores.sample_effect / thinning)
+        unseen += np.maximum(uneven_in_draw / uneven, clustered / scores.sample_effect / thinning)
         remarks[_ONE_CLUSTER] = (clusters == 1) & (rows.sizes > 1)
-    standing = 1 / np.where(unjudged < 1, 1 - unjudged, 1)
+    judged, unjudged, standing = _judged_for_all(rows)
     return Allowances(
-        rows=replace(rows, weights=rows.weights * rows.judged * standing[rows.groups]),
-        effect=thinning * standing,
-        unseen=(undrawn / thinning + borrowed + drawing) / standing / scores.trend_effect,
-        unjudged=unjudged,
-        doubtful_positives=rows.total(rows.weights * (rows.doubts < 0)) / rows.sizes,
-        doubtful_negatives=rows.total(rows.weights * (rows.doubts > 0)) / rows.sizes,
-        remarks=remarks,
+        judged,
+        thinning * standing,
+        unseen / standing / scores.trend_effect,
+        unjudged,
+        *_doubtful(rows),
+        remarks,
     )
 
 
-def _weight_effects(rows: Rows, scores: Scores) -> tuple[Floats, Floats]:
+def _undrawn(rows: Rows, scores: Scores) -> PerGroup:
+    """Return the variance that a stream's undrawn rows add, as a multiple of a binomial draw's."""
+    if not np.count_nonzero(rows.weights > rows.own_weights):
+        return 0.0
+    stood_for = np.maximum(rows.weights - rows.own_weights, 0)
+    # A stream counts the fixed scores of complete rows exactly. The rest come from its draw.
+    return rows.total(rows.weights * stood_for * ((rows.n_empty > 0) | scores.learnt)) / rows.sizes
+
+
+def _borrowed(rows: Rows) -> PerGroup:
+    """Return the same for filled rows, each of which is to some degree a draw from the others."""
+    if not np.count_nonzero(rows.n_empty):
+        return 0.0
+    filled = rows.total(rows.weights * (rows.n_empty > 0))
+    return np.minimum(1, filled / np.maximum(1, rows.sizes - filled))
+
+
+def _judged_for_all(rows: Rows) -> tuple[Rows, PerGroup, PerGroup]:
+    """Return the reweighted rows, the share unjudged, and how many each judged one stands for."""
+    if np.count_nonzero(judged := rows.judged) == len(judged):
+        return rows, 0.0, 1.0
+    unjudged = rows.total(rows.weights * ~judged) / rows.total(rows.weights)
+    standing = 1 / np.where(unjudged < 1, 1 - unjudged, 1)
+    return replace(rows, weights=rows.weights * judged * standing[rows.groups]), unjudged, standing
+
+
+def _doubtful(rows: Rows) -> tuple[PerGroup, PerGroup]:
+    """Return the shares of the rows that could as well have looked negative, and positive."""
+    if not np.count_nonzero(rows.doubts):
+        return 0.0, 0.0
+    return (
+        rows.total(rows.weights * (rows.doubts < 0)) / rows.sizes,
+        rows.total(rows.weights * (rows.doubts > 0)) / rows.sizes,
+    )
+
+
+def _weight_effects(rows: Rows, scores: Scores) -> tuple[PerGroup, PerGroup]:
     """Return each group's design effect of uneven weights: on its count, and on its being drawn.
 
     Kish's effect, over all rows, is too small where one class holds the heavy rows. A count's noise
@@ -74,7 +105,7 @@ def _weight_effects(rows: Rows, scores: Scores) -> tuple[Floats, Floats]:
     is not known, so each effect is the greatest over several guesses.
     """
     if not rows.weighted:
-        return np.ones(len(rows.sizes)), np.ones(len(rows.sizes))
+        return 1.0, 1.0
     edges = np.quantile(scores.labelled, _LIKELY_POSITIVES, method="lower")
     bins, width = edges.searchsorted(scores.sample, side="right"), len(edges) + 1
     squares = replace(rows, weights=rows.weights * rows.own_weights).tabulate(bins, width)

@@ -84,12 +84,6 @@ class Rows:
         """Whether any row has a sampling weight other than 1."""
         return bool(np.count_nonzero(self.own_weights != 1))
 
-    @property
-    def are_plain(self) -> bool:
-        """Whether each row is complete, judged and beyond doubt, and counts once."""
-        unusual = (self.n_empty, self.trend_folds == UNJUDGED, self.doubts, self.weights != 1)
-        return not (self.weighted or any(map(np.count_nonzero, unusual)))
-
     def take(self, rows: Ints) -> "Rows":
         """Return some of the rows, with all the groups and their totals.
 
