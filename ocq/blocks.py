@@ -50,11 +50,13 @@ def scattered(rows: NDArray, most: int) -> NDArray:
     """Like `evenly_spaced`, but out of step with any pattern that repeats every so many rows."""
     if len(rows) <= most:
         return rows
-    return rows[_scattered_places(len(rows), most)]
+    return rows[scattered_places(len(rows), most)]
 
 
 @lru_cache(maxsize=16)
-def _scattered_places(length: int, most: int) -> NDArray:
+def scattered_places(length: int, most: int) -> NDArray:
+    """Return the places of the rows that `scattered` takes. Callers share the array."""
+    most = min(most, length)
     edges = np.arange(most + 1) * length // most
     within = np.arange(most) * (5**0.5 - 1) / 2 % 1
     return edges[:-1] + (within * np.diff(edges)).astype(int)

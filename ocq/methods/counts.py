@@ -135,7 +135,7 @@ def cuts_at(labelled: Floats, shares: Sequence[float] | Floats) -> Floats:
 
 def passing_from_bins(bins: Floats | Ints) -> Floats:
     """Turn counts in bins, on the last axis, into counts at or above the rising cuts between."""
-    return bins[..., :0:-1].cumsum(axis=-1, dtype=float)[..., ::-1]
+    return np.add.accumulate(bins[..., :0:-1], axis=-1, dtype=float)[..., ::-1]
 
 
 def bins_from_passing(passed: Floats | Ints, n: int | Ints) -> Floats:

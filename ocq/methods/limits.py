@@ -22,18 +22,18 @@ USUAL_TAIL = (1 - 0.95) / 2
 
 def most_positives(counts: Counts, cut: int, tail: Tail) -> Floats:
     """Return the upper limit. Negatives only add to the count, so it holds whatever they are."""
-    passed, kept, lost, effect = _independent(counts, cut)
-    failed = _failures(passed + 1, kept, lost + 1, 1 - tail)
+    passed, effect, kept, lost = _at_cut(counts, cut)
+    failed = _failures(passed / effect + 1.0, kept, lost + 1, 1 - tail)
     # Rounded up, because the smooth law is too light-tailed where counts are small.
-    return counts.passed[:, cut] + np.floor(effect * (failed + 0.8))
+    return passed + np.floor(effect * (failed + 0.8))
 
 
 def fewest_positives(counts: Counts, cut: int, tail: Tail) -> Floats:
     """Return the lower limit, which holds if no negative passes the cut."""
-    passed, kept, lost, effect = _independent(counts, cut)
+    passed, effect, kept, lost = _at_cut(counts, cut)
     # The small terms keep the shape positive when nothing passed or nothing was lost.
-    failed = _failures(passed + 1e-9, kept + 1, lost + 1e-9, tail)
-    return counts.passed[:, cut] + np.floor(effect * np.maximum(failed - 0.5, 0))
+    failed = _failures(passed / effect + 1e-9, kept + 1, lost + 1e-9, tail)
+    return passed + np.floor(effect * np.maximum(failed - 0.5, 0.0))
 
 
 def one_cut_limits(counts: Counts, cut: int, tail: Tail) -> tuple[Floats, Floats, Floats]:
@@ -64,14 +64,13 @@ def widen(
     )
 
 
-def _independent(counts: Counts, cut: int) -> tuple[Floats, float, float, Floats]:
-    """Return the rows passed, kept and lost, as numbers of independent rows, and the effect."""
-    kept, effect = int(counts.kept[cut]), counts.labelled_effect
-    passed = counts.passed[:, cut] / counts.sample_effect
-    return passed, kept / effect, (counts.m - kept) / effect, counts.sample_effect
+def _at_cut(counts: Counts, cut: int) -> tuple[Floats, Floats, float, float]:
+    """Return the rows passed and their design effect, then the independent rows kept and lost."""
+    kept, effect = counts.kept.item(cut), counts.labelled_effect
+    return counts.passed[:, cut], counts.sample_effect, kept / effect, (counts.m - kept) / effect
 
 
 def _failures(passed: Floats, kept: float, lost: float, level: Tail) -> Floats:
     scale = passed + (lost + kept - 1)
     fraction = betaincinv(passed * lost / scale, kept, level)
-    return scale * fraction / (1 - fraction + 1e-15)
+    return scale * fraction / (1 + 1e-15 - fraction)

@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 from ocq.checks import check_number
 from ocq.methods.counts import Counts
 from ocq.methods.estimates import estimate_from_scores
-from ocq.methods.limits import Tail, fewest_positives, one_cut_limits
+from ocq.methods.limits import Tail, fewest_positives, most_positives
 from ocq.methods.shares import SAME_POSITIVES, Method, Shares, bounded
 from ocq.results import Estimate
 from ocq.scoring.reference import fixed_scores
@@ -98,20 +98,16 @@ def _quantiles(levels: Floats, labelled: Floats) -> Floats:
 
 def _estimate(counts: Counts) -> Shares:
     by_cut = counts.passed * counts.m / (counts.kept * counts.n[:, None])
-    own = np.sort(np.minimum(by_cut[:, :-1], 1))
+    own = np.minimum(by_cut[:, :-1], 1.0)
+    own.sort()
     middle = own.shape[1] // 2
     median = (own[:, middle] + own[:, -1 - middle]) / 2
-    return Shares(counts, bounded(counts, median), partial(_margins, counts, middle, by_cut[:, -1]))
+    return Shares(counts, bounded(counts, median), partial(_margins, counts, middle, by_cut))
 
 
-def _margins(
-    counts: Counts, cut: int, deep_share: Floats, tail: Tail
-) -> tuple[Floats, Floats, Floats]:
+def _margins(counts: Counts, cut: int, by_cut: Floats, tail: Tail) -> tuple[Floats, Floats, Floats]:
     """Return the cut's own limits, with the lower one no higher than the deep cut bears out."""
-    share, low, high = one_cut_limits(counts, cut, tail)
-    still_hidden = _HIDDEN_PER_SEEN * np.maximum(share - deep_share, 0)
-    return (
-        share,
-        np.minimum(low, fewest_positives(counts, -1, tail) / counts.n - still_hidden),
-        high,
-    )
+    share, n = by_cut[:, cut], counts.n.astype(float)
+    still_hidden = _HIDDEN_PER_SEEN * np.maximum(share - by_cut[:, -1], 0.0)
+    low, deep_low = fewest_positives(counts, cut, tail) / n, fewest_positives(counts, -1, tail) / n
+    return share, np.minimum(low, deep_low - still_hidden), most_positives(counts, cut, tail) / n

@@ -51,7 +51,7 @@ class Shares:
         The spare row matters in tiny samples, which hold too little to check any assumption.
         """
         centre, low, high = self.margins(tail)
-        counts, low = self.counts, np.minimum(low, 1)
+        counts, low = self.counts, np.minimum(low, 1.0)
         if np.count_nonzero(unjudged := counts.unjudged):
             # All of these rows may be positive, or none.
             low, high = low * (1 - unjudged), high * (1 - unjudged) + unjudged
@@ -60,8 +60,8 @@ class Shares:
         low = np.maximum(low - counts.doubtful_positives, np.minimum(low, floor))
         high = high + counts.doubtful_negatives
         return (
-            np.maximum(np.minimum(low, self.estimate - row), 0),
-            np.minimum(np.maximum(high, self.estimate + row), 1),
+            np.maximum(np.minimum(low, self.estimate - row), 0.0),
+            np.minimum(np.maximum(high, self.estimate + row), 1.0),
         )
 
 
@@ -115,4 +115,4 @@ def bounded(counts: Counts, share: Floats) -> Floats:
     if np.count_nonzero(unjudged := counts.unjudged):
         share = np.minimum(share, 1)
         share = share + unjudged * (1 - 2 * share) / (counts.n * (1 - unjudged) + 2)
-    return np.minimum(np.maximum(share, counts.known / counts.n), 1)
+    return np.minimum(np.maximum(share, counts.known / counts.n), 1.0)

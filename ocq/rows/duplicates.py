@@ -32,7 +32,7 @@ def row_hashes(cells: Floats) -> Ints:
         plain = np.add(block, 0.0, dtype=float)
         plain[np.isnan(plain)] = np.nan
         bits, turned = plain.view("u8"), plain.astype(plain.dtype.newbyteorder()).view("u8")
-        return np.einsum("ij,j->i", bits, first) + np.einsum("ij,j->i", turned, second)
+        return np.vecdot(bits, first) + np.vecdot(turned, second)
 
     width = cells.shape[1]
     first, second = _MULTIPLIERS[:width], _MULTIPLIERS[width : 2 * width]
@@ -51,8 +51,8 @@ class Distinct:
     def find(self, hashes: Ints) -> tuple[Ints, Ints]:
         """Return the rows that duplicate one of these, and which one."""
         rows = self.taken[_slots(hashes, len(self.taken))].nonzero()[0]
-        places = self.hashes[:-1].searchsorted(hashes[rows])
-        same = self.hashes[places] == hashes[rows]
+        places = self.hashes[:-1].searchsorted(sought := hashes[rows])
+        same = self.hashes[places] == sought
         return rows[same], places[same]
 
     def count(self, hashes: Ints) -> Ints:

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from ocq.blocks import scattered
+from ocq.blocks import scattered_places
 from ocq.types import Flags, Floats, Ints
 
 # Single precision and seven printed digits both keep a value to within this share of itself.
@@ -39,9 +39,9 @@ class Precision:
         """Return False if a glance shows that neither the positives nor these rows are rounded."""
         if not self.unrounded:
             return True
-        steps = scattered(numbers, PROBED)[:_GLANCED] / self.finest_step
+        steps = numbers[scattered_places(len(numbers), PROBED)[:_GLANCED]] / self.finest_step
         steps -= np.rint(steps)
-        return not np.vecdot(steps.T, steps.T).min() > _CLEARLY_OFF
+        return not np.minimum.reduce(np.vecdot(steps.T, steps.T)) > _CLEARLY_OFF
 
 
 def storage_noise(values: Floats) -> Floats:

@@ -8,7 +8,7 @@ import pandas as pd
 from ocq.rows.cells import read_cells
 from ocq.rows.duplicates import row_hashes
 from ocq.rows.keys import number_groups
-from ocq.rows.record import NO_KEYS, NO_UNIT, Rows, Survey
+from ocq.rows.record import NO_KEYS, Rows, Survey
 from ocq.rows.roles import Roles, counting_rows, read_roles
 from ocq.rows.schema import Schema
 from ocq.types import Floats, Ints, Table
@@ -59,7 +59,7 @@ def rows_of(
     if n_empty is not None:
         empty_cells = np.bincount(groups, n_empty, len(sizes)).astype(int)
     weights = np.ones(n) if weights is None else weights
-    units = np.full(n, NO_UNIT, np.uint64) if units is None else units
+    units = np.zeros(n, np.uint64) if units is None else units  # all NO_UNIT
     return Rows(
         cells=cells,
         hashes=row_hashes(cells if covariates is None else np.hstack([cells, covariates])),

@@ -79,6 +79,16 @@ class Schema:
         return {at: known[place] for at, place in enumerate(self.positions) if place in known}
 
     @cached_property
+    def categorical(self) -> dict[int, tuple[str, ...]]:
+        """The categories of the features that have any, by their place among the features."""
+        return {at: names for at, names in enumerate(self.categories) if names}
+
+    @cached_property
+    def nearly_empty(self) -> tuple[Hashable, ...]:
+        """The columns that were left out for having too few cells, though they have some."""
+        return tuple(one.label for one in self.empties if one.left_out and one.empty < one.rows)
+
+    @cached_property
     def has_empty_cells(self) -> bool:
         return any(column.empty for column in self.empties)
 

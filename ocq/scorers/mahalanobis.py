@@ -86,7 +86,7 @@ def _whitening(products: Floats, ridge: float) -> Floats:
 def _minus_length(
     scaling: Scaling | None, whitening: Floats, origin: Floats | float, rows: Floats
 ) -> Floats:
-    white = whitening @ (rows if scaling is None else scaling(rows)).T
+    white = whitening.dot((rows if scaling is None else scaling(rows)).T)
     white -= origin
     return -np.sqrt(np.einsum("ij,ij->j", white, white))
 

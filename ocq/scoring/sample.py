@@ -91,12 +91,10 @@ def _notes(reference: Reference, rows: Rows) -> tuple[str, ...]:
     if where:
         notes.append(f"Filled from similar rows: {' and '.join(where)}.")
     schema = reference.schema
-    if sparse := [one.label for one in schema.empties if one.left_out and one.empty < one.rows]:
+    if sparse := schema.nearly_empty:
         notes.append(f"Left out, being nearly empty among the positives: {listed(sparse)}.")
-    for at, names in enumerate(schema.categories):
-        if names and (
-            lost := lost_categories(names, reference.rows.cells[:, at], rows.cells[:, at])
-        ):
+    for at, names in schema.categorical.items():
+        if lost := lost_categories(names, reference.rows.cells[:, at], rows.cells[:, at]):
             notes.append(
                 f"No row has {listed(lost, 3)} in {schema.labels[at]!r}, as positives do, but some "
                 "have values that no positive has. If the two tables only spell it differently, "

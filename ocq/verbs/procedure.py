@@ -48,7 +48,7 @@ def procedure_of(
         seeds=stated_seeds(**rngs),
         verb=verb,
         allows_drift=found.shares.counts.drift is not None,
-        keys=tuple(map(str, rows.keys.columns)),
+        keys=tuple(map(str, rows.keys.columns.tolist())),
         n_groups=len(rows.sizes),
         weighted=rows.weighted,
         cluster=cluster,
