@@ -4,7 +4,7 @@ import numpy as np
 
 from ocq.blocks import in_blocks
 from ocq.methods.counts import Counts, count_kept
-from ocq.types import Floats, Ints
+from ocq.types import Floats
 
 
 def count_batch(
@@ -16,7 +16,7 @@ def count_batch(
         m=len(labelled),
         kept=count_kept(labelled, cuts),
         n=np.full(groups, n),
-        passed=count_passing(samples, cuts).astype(float),
+        passed=count_passing(samples, cuts),
         known=np.zeros(groups),
         labelled_effect=effect,
         sample_effect=np.full(groups, effect),
@@ -24,17 +24,17 @@ def count_batch(
     )
 
 
-def count_passing(samples: Floats, cuts: Floats) -> Ints:
+def count_passing(samples: Floats, cuts: Floats) -> Floats:
     """Count the scores at or above each cut, for each row of a matrix."""
     n = samples.shape[1]
     words = -(-n // 64)
 
-    def count_block(block: Floats) -> Ints:
+    def count_block(block: Floats) -> Floats:
         # Rows padded to whole 64-bit words can be packed and counted without a loop over them.
-        padded = np.full((len(block), 64 * words), -np.inf)
-        padded[:, :n] = block
+        padded = np.empty((len(block), 64 * words))
+        padded[:, :n], padded[:, n:] = block, -np.inf
         bits = np.array([np.packbits(padded >= cut) for cut in cuts]).view(np.uint64)
-        ones = np.bitwise_count(bits).reshape(len(cuts), len(block), words)
-        return np.einsum("ijk->ji", ones, dtype=np.int64)
+        ones = np.bitwise_count(bits).reshape(-1, words) @ np.ones(words)
+        return ones.reshape(len(cuts), len(block)).T
 
     return in_blocks(count_block, samples, 128 * words, least=1)

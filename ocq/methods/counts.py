@@ -140,5 +140,7 @@ def passing_from_bins(bins: Floats | Ints) -> Floats:
 
 def bins_from_passing(passed: Floats | Ints, n: int | Ints) -> Floats:
     """Turn counts at or above rising cuts, on the last axis, into counts in the bins between."""
-    everything = np.broadcast_to(n, passed.shape[:-1])[..., None]
-    return np.diff(-passed, prepend=-everything, append=0.0)
+    bins = np.empty((*passed.shape[:-1], passed.shape[-1] + 1))
+    bins[..., 0], bins[..., 1:] = n, passed
+    bins[..., :-1] -= passed
+    return bins

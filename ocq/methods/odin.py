@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
+from ocq.blocks import in_blocks
 from ocq.checks import check_number
 from ocq.methods.counts import Counts
 from ocq.methods.estimates import estimate_from_scores
@@ -92,8 +93,13 @@ def _cuts(h: float, labelled: Floats) -> Floats:
 
 def _estimate(middle: int, d: float, limit: float | None, rng: Seed, counts: Counts) -> Shares:
     labelled = counts.labelled_bins()
-    inner, outer = labelled / counts.m, counts.sample_bins() / counts.n[:, None]
+    inner = labelled / counts.m
     allowed = chance_overflow(labelled, d, rng) if limit is None else limit
-    scale = largest_scale(outer, inner, allowed)
-    share = bounded(counts, scale - spill(scale, outer, inner))
+
+    def fitting(outer: Floats) -> Floats:
+        scale = largest_scale(outer, inner, allowed)
+        return scale - spill(scale, outer, inner)
+
+    histograms = counts.sample_bins() / counts.n[:, None]
+    share = bounded(counts, in_blocks(fitting, histograms, 8 * len(inner), least=8))
     return Shares(counts, share, partial(one_cut_limits, counts, middle))

@@ -1,6 +1,8 @@
 """The arithmetic of LOWESS, on sorted x and with the rules by which R settles edge cases."""
 
+from bisect import bisect_right
 from collections.abc import Callable, Iterator
+from itertools import accumulate
 
 import numpy as np
 
@@ -11,18 +13,19 @@ _NEAR, _FAR = 0.001, 0.999
 # The error of a fitted height, as a share of the range of y, where the rows are most bunched.
 _ROUNDING = 1e-10
 # Kernel weights are made in tiles of this many cells, so that they stay in the processor's cache.
-_TILE = 2**15
+_TILE = 2**16
 # Up to this many weights (32 MB) are kept between robustness iterations.
 _KEPT = 2**22
 
 
 def anchor_rows(x: Floats, delta: float) -> Ints:
     """Return the rows at which a line is fitted; the rows between them are interpolated."""
-    rows, after_ties = [0], x.searchsorted(x[0], "right")
+    values = x.data  # which bisect searches sooner than numpy can be called
+    rows, after_ties = [0], bisect_right(values, values[0])
     while after_ties < len(x):
         # The last row within delta, or failing that the next value of x.
-        rows.append(max(x.searchsorted(x[rows[-1]] + delta, "right") - 1, after_ties))
-        after_ties = x.searchsorted(x[rows[-1]], "right")
+        rows.append(max(bisect_right(values, values[rows[-1]] + delta) - 1, after_ties))
+        after_ties = bisect_right(values, values[rows[-1]])
     return np.array(rows)
 
 
@@ -66,11 +69,21 @@ def local_lines(
     middle, span, level = (x[0] + x[-1]) / 2, (x[-1] - x[0]) or 1.0, y[len(y) // 2]
     position = (distinct - middle) / span
 
-    def kernels() -> Iterator[tuple[slice, slice, Floats]]:
-        for points, rows in _tiles(left, right):
-            yield points, rows, _tricube(distinct[rows] - at[points, None], radius[points, None])
+    tiles = list(_tiles(left, right))
+    sizes = [len(at[points]) * len(distinct[rows]) for points, rows in tiles]
+    keep = sum(sizes) <= _KEPT
+    # One store for all, because the system takes longer to hand out many than to fill them.
+    store = np.empty(sum(sizes) if keep else max(sizes))
 
-    kept = list(kernels()) if (right - left).sum() <= _KEPT else None
+    def kernels() -> Iterator[tuple[slice, slice, Floats]]:
+        for (points, rows), size, end in zip(tiles, sizes, accumulate(sizes), strict=True):
+            kernel = (store[end - size : end] if keep else store[:size]).reshape(
+                len(at[points]), -1
+            )
+            np.subtract(distinct[rows], at[points, None], out=kernel)
+            yield points, rows, _tricube(kernel, radius[points, None])
+
+    kept = list(kernels()) if keep else None
 
     def heights(weights: Floats, otherwise: Floats) -> Floats:
         mass, total = (np.add.reduceat(v, starts) for v in (weights, weights * (y - level)))
@@ -94,18 +107,17 @@ def _run_starts(x: Floats) -> Ints:
 
 
 def _tricube(offset: Floats, radius: Floats) -> Floats:
-    """Return (1 - |offset / radius|^3)^3, using `offset` as working space."""
+    """Return (1 - |offset / radius|^3)^3, in the place of `offset`."""
     distance = np.abs(offset, out=offset)
     # At a radius of 0, only the tied rows count.
     with np.errstate(over="ignore"):
         distance *= 1 / np.maximum(radius, np.finfo(float).tiny)
-    distance[distance <= _NEAR] = 0
-    distance[distance > _FAR] = 1
-    kernel = np.square(distance)
-    distance *= kernel
-    np.subtract(1, distance, out=distance)
-    np.square(distance, out=kernel)
-    kernel *= distance
+    np.copyto(distance, 0, where=distance <= _NEAR)
+    np.copyto(distance, 1, where=distance > _FAR)
+    squares = np.square(distance)
+    distance *= squares
+    kernel = np.subtract(1, distance, out=distance)
+    kernel *= np.square(kernel, out=squares)
     return kernel
 
 

@@ -5,7 +5,7 @@ import pytest
 from scipy import stats
 
 import ocq
-from ocq.methods import limits
+from ocq.methods import pat
 
 METHODS = [ocq.pat, ocq.odin, ocq.pat_odin, ocq.adaptive]
 
@@ -63,8 +63,8 @@ def test_a_batch_gives_each_sample_its_own_answer(method):
 
 
 def test_a_batch_finds_its_limits_only_when_asked(monkeypatch):
-    calls, real = [], limits.most_positives
-    monkeypatch.setattr(limits, "most_positives", lambda *args: calls.append(1) or real(*args))
+    calls, real = [], pat.most_positives
+    monkeypatch.setattr(pat, "most_positives", lambda *args: calls.append(1) or real(*args))
     result = ocq.pat(np.arange(50), np.arange(60).reshape(2, 30))
     repr(result)
     assert not calls
