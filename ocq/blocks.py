@@ -1,11 +1,12 @@
 """Working through many rows a block at a time, so that scratch arrays stay in cache."""
 
+import sys
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 from functools import lru_cache
 from threading import Lock
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -75,6 +76,19 @@ def in_threads(work: Callable[[Task], Result], tasks: Sequence[Task], cells: int
         return list(pool.map(work, tasks))
 
 
+def thread_pools() -> Any:
+    """Return threadpoolctl's controller of the libraries that are loaded."""
+    return _pools_among(len(sys.modules))
+
+
+@lru_cache(maxsize=1)
+def _pools_among(n_modules: int) -> Any:
+    """The search outlasts a small task, and only a new module brings a new library."""
+    from threadpoolctl import ThreadpoolController
+
+    return ThreadpoolController()
+
+
 @contextmanager
 def one_blas_thread() -> Iterator[int]:
     """Keep BLAS on one thread, and yield how many it had.
@@ -82,9 +96,7 @@ def one_blas_thread() -> Iterator[int]:
     The limit holds for the whole process, so overlapping calls share one, and the last lifts it.
     A limit each would end by restoring another's.
     """
-    from threadpoolctl import ThreadpoolController
-
-    blas = ThreadpoolController().select(user_api="blas")
+    blas = thread_pools().select(user_api="blas")
     with _LIMITING:
         threads = min((library["num_threads"] for library in blas.info()), default=1)
         if not _holders:

@@ -29,7 +29,7 @@ def p_values(shares: Shares, share: float, alternative: str) -> Floats:
     most = 1.0 if alternative == "two-sided" else 0.5
     low, high = (np.full(len(shares.estimate), end) for end in (LEAST_P, most))
     always, never = rejects(low), ~rejects(high)
-    for _ in range(_HALVINGS):
+    for _ in range(0 if (always | never).all() else _HALVINGS):
         middle = np.sqrt(low * high)
         low, high = np.where(rejects(middle), (low, middle), (middle, high))
     return np.select([never, always], [1.0, LEAST_P], high)

@@ -74,16 +74,18 @@ def identifier_in_numbers(values: Floats, label: Hashable, *, alone: bool) -> st
     values = values[np.isfinite(values)]
     if len(values) < _FEWEST_ROWS or values.min() == values.max():
         return None
-    steps = np.diff(values)
+    steps = values[1:] - values[:-1]
     # A sorted measurement thins out towards its extremes; a counter or a clock does not.
-    tailed = np.ptp(values) > 3 * np.ptp(np.quantile(values, [0.25, 0.75]))
-    ordered = bool((steps > 0).all() or (steps < 0).all()) and not tailed
-    ordered = ordered and not alone
+    ordered = bool(
+        not alone
+        and (steps.min() > 0 or steps.max() < 0)
+        and np.ptp(values) <= 3 * np.ptp(np.quantile(values, [0.25, 0.75]))
+    )
     if _is_clock(values, str(label)):
         return TIMESTAMP
     if ordered and np.isclose(steps, np.median(steps), atol=0).mean() > 0.8:
         return TIMESTAMP if _TIME_NAME.search(str(label)) else COUNTER
-    if (values != np.round(values)).any():
+    if (values != np.rint(values)).any():
         return MAYBE_COUNTER if ordered and _TIME_NAME.search(str(label)) else None
     distinct = len(np.unique(values))
     many = distinct > min(20, len(values) / 2)

@@ -61,9 +61,11 @@ def learn_precision(examples: Floats) -> Precision:
     """Learn from some of the positives' rows, in which cells may be empty."""
     examples = np.where(np.abs(examples) < 1e100, examples, np.nan)
     columns, values, spreads = [], [], np.zeros(examples.shape[1])
+    least = np.fmin.reduce(examples)
+    constant = are_constant(least, np.fmax.reduce(examples) - least)
     for at, column in enumerate(examples.T):
         distinct, counts = np.unique(column := column[~np.isnan(column)], return_counts=True)
-        if len(column) and are_constant(distinct[0], distinct[-1] - distinct[0]):
+        if constant[at]:
             common = [distinct[counts.argmax()]]
         else:
             common = distinct[counts >= max(3, _COMMON * len(column))].tolist()
@@ -80,7 +82,7 @@ def learn_precision(examples: Floats) -> Precision:
 
 def _spread(column: Floats) -> float:
     """Return the standard deviation, or less if wild cells would make all the rest look rounded."""
-    low, high = np.quantile(column, [0.02, 0.98], method="nearest")
+    low, high = np.sort(column)[[round(level * (len(column) - 1)) for level in (0.02, 0.98)]]
     return float(min(column.std(), high - low or np.inf))
 
 

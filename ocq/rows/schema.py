@@ -152,9 +152,9 @@ def learn_schema(
 
     features: dict[int, pd.Series | Floats] = {}
     suspects: dict[int, str] = {}
-    counters = []
+    counters, contents = [], [column for _, column in frame.items()]
     for at in [at for at in positions if at not in left_out]:
-        column = frame.iloc[:, at]
+        column = contents[at]
         vouched = columns is not None and (is_numeric(column) or column.dtype == "category")
         content, suspicion = _describe(column, name, alone=len(positions) == 1, vouched=vouched)
         if vouched and content is not None:

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from typing import Any, TypeVar
 
-from ocq.blocks import one_blas_thread
+from ocq.blocks import one_blas_thread, thread_pools
 
 Result = TypeVar("Result")
 
@@ -33,7 +33,5 @@ def run_tasks(
 
 def _on_one_thread(work: Callable[..., Result], task: tuple[Any, ...]) -> Result:
     """BLAS rounds differently with the thread count, which would tie results to `n_jobs`."""
-    from threadpoolctl import threadpool_limits
-
-    with threadpool_limits(1):
+    with thread_pools().limit(limits=1):
         return work(*task)

@@ -1,7 +1,6 @@
 """The proportions in which the labelled classes mix, among the rows that are of any of them."""
 
 import numpy as np
-from scipy.optimize import nnls
 
 from ocq.scoring.classes.classifier import Likelihoods
 from ocq.types import Floats, Ints
@@ -26,6 +25,8 @@ def estimate_mix(
     EM gives the most likely mix if the classifier is calibrated. The mean memberships at that mix
     are then matched to those of the held-out labelled rows, which holds even if it is not.
     """
+    from scipy.optimize import nnls
+
     count, classes = len(effects), known.classes
     relevance = relevance / np.bincount(classes, relevance)[classes]
     labelled = 1 / (np.bincount(classes, relevance**2) * effects)

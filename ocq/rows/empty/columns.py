@@ -42,7 +42,7 @@ class Empties:
 
 def learn_empties(frame: pd.DataFrame, positions: Sequence[int]) -> tuple[Empties, ...]:
     """Describe the columns at `positions`."""
-    chosen = frame.iloc[:, list(positions)]
+    chosen = frame.take(positions, axis=1)
     empty = _empty(chosen)
     used = np.flatnonzero(~empty.all(axis=1))
     rows, counts = len(used), empty[used].sum(axis=0)

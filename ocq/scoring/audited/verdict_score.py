@@ -9,7 +9,6 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
-from scipy.spatial.distance import cdist
 
 from ocq.blocks import in_blocks, scattered
 from ocq.scorers.standardise import Scaling, learn_scaling
@@ -54,6 +53,8 @@ def learn_verdict_score(
     labelled: Floats, audited: Floats, positive: Flags, weights: Floats, together: Ints
 ) -> tuple[VerdictScore, Floats]:
     """Return the score, and each audited row's from the verdicts on rows not `together` with it."""
+    from scipy.spatial.distance import cdist
+
     labelled = scattered(labelled, _MOST_LABELLED)
     metric = _learn_metric(labelled, audited)
     known, points = metric(labelled), metric(audited)

@@ -45,8 +45,9 @@ def cross_validate(scorer: Scorer, matrix: Floats, folds: Ints) -> tuple[Floats,
         both = checked_scores(model, np.vstack([probe, matrix[held_out]]))
         scores[held_out] = both[len(probe) :]
         models.append(model)
-        on_probe.append(np.quantile(both[: len(probe)], [0.25, 0.5, 0.75]))
-    departures = np.abs(on_probe - np.median(on_probe, axis=0)).sum(axis=1)
+        on_probe.append(both[: len(probe)])
+    quartiles = np.quantile(on_probe, [0.25, 0.5, 0.75], axis=1).T
+    departures = np.abs(quartiles - np.median(quartiles, axis=0)).sum(axis=1)
     # Departures that agree to rounding must not be told apart, or units would pick the model.
     typical = departures <= departures.min() + 1e-4 * departures.max()
     return scores, models[int(typical.argmax())]

@@ -112,10 +112,12 @@ def tight_clusters(frame: Frame, cells: Floats) -> Ints | None:
     # Cut where one more cluster would gain much less than the last one did.
     gains = tree[::-1, 2] + 1e-6
     count = _FEWEST + (gains[_FEWEST - 2 : most - 1] / gains[_FEWEST - 1 : most]).argmax()
-    members = pd.DataFrame(points[:, :-2]).groupby(fcluster(tree, count, "maxclust"))
-    if (members.size() > 2).sum() < _FEWEST or members.size().max() > _LARGEST * len(points):
+    members = fcluster(tree, count, "maxclust") == np.arange(1, count + 1)[:, None]
+    members = members[members.any(axis=1)]  # ties may leave fewer clusters
+    sizes = members.sum(axis=1, keepdims=True)
+    if (sizes > 2).sum() < _FEWEST or sizes.max() > _LARGEST * len(points):
         return None
-    terms = distance_terms(lifted(members.mean().to_numpy()))
+    terms = distance_terms(lifted(members @ points[:, :-2] / sizes))
     own, next_ = np.sort(points @ terms)[:, :2].T
     if np.mean(own + 1e-6 < frame.tight * next_) < 0.5:
         return None
