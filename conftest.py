@@ -1,5 +1,6 @@
 """Set-up shared by the tests and the docstring examples."""
 
+import gc
 import os
 import sys
 from collections.abc import Iterator
@@ -12,6 +13,9 @@ matplotlib.use("Agg")
 # There is a worker for each core already. Workers and notebook kernels inherit these.
 for library in ("OMP", "OPENBLAS", "MKL"):
     os.environ.setdefault(f"{library}_NUM_THREADS", "1")
+
+# Python would otherwise spend a twentieth of the run searching the libraries' objects for cycles.
+gc.set_threshold(20_000)
 
 
 @pytest.fixture(autouse=True)

@@ -1,9 +1,12 @@
 import os
+from functools import cache
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
+
+import ocq
 
 
 @pytest.fixture(scope="session")
@@ -28,6 +31,17 @@ def mixture():
         sample = rng.normal(size=(n, width))
         sample[round(share * n) :] += shift
         return rng.normal(size=(m, width)), sample
+
+    return make
+
+
+@pytest.fixture(scope="session")
+def small_study(mixture):
+    """Make a reference and a sample of 100 rows each. A seed's positives are fitted once."""
+    fitted = cache(lambda seed: ocq.fit(mixture(1, m=100, n=100, seed=seed)[0]))
+
+    def make(share, shift, seed):
+        return fitted(seed), mixture(share, m=100, n=100, shift=shift, seed=seed)[1]
 
     return make
 

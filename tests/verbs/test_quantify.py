@@ -94,18 +94,32 @@ def animals(rng, count, first=0):
     )
 
 
-@pytest.mark.parametrize(("method", "keep"), [("pat", 4), ("adaptive", 4), ("adaptive", 5)])
-def test_groups_stop_repeated_measurements_from_flattering(method, keep):
+@pytest.fixture(scope="module")
+def herds():
+    """Forty studies: the labelled animals' rows, their reference, and a sample of other animals."""
     rng = np.random.default_rng(1)
-    grouped, plain = [], []
-    for _ in range(40):
-        positives, sample = animals(rng, 40), animals(rng, 30, first=100)
-        reference = ocq.fit(positives, scorer=ocq.neighbours, groups="animal")
-        grouped.append(ocq.quantify(reference, sample.iloc[:, :keep], method=method))
+    tables = [(animals(rng, 40), animals(rng, 30, first=100)) for _ in range(40)]
+    return [
+        (positives, ocq.fit(positives, scorer=ocq.neighbours, groups="animal"), sample)
+        for positives, sample in tables
+    ]
+
+
+def test_repeated_measurements_flatter_the_labelled_rows(herds):
+    plain = []
+    for positives, _, sample in herds:
         # Declaring each row a group of its own turns off the search for near-copies.
         apart = ocq.fit(positives[list("abcd")], scorer=ocq.neighbours, groups=range(400))
         plain.append(ocq.quantify(apart, sample, method="pat"))
     assert ocq.tidy(plain)["estimate"].mean() < 0.2
+
+
+@pytest.mark.parametrize(("method", "keep"), [("pat", 4), ("adaptive", 4), ("adaptive", 5)])
+def test_groups_stop_repeated_measurements_from_flattering(method, keep, herds):
+    grouped = [
+        ocq.quantify(reference, sample.iloc[:, :keep], method=method)
+        for _, reference, sample in herds
+    ]
     assert ocq.tidy(grouped)["estimate"].mean() > 0.9
     assert (ocq.tidy(grouped)["conf_high"] == 1).sum() >= 38
 

@@ -12,9 +12,9 @@ def printed(result):
 
 
 @pytest.mark.parametrize(("share", "shift"), [(0.9, 5), (0.5, 1.5), (0, 2)])
-def test_a_batch_on_the_limit_is_seldom_accepted(share, shift, mixture):
+def test_a_batch_on_the_limit_is_seldom_accepted(share, shift, small_study):
     # Nearer defects break the assumption. book/benchmarks/acceptance.py measures by how much.
-    tables = (mixture(share, m=100, n=100, shift=shift, seed=seed) for seed in range(40))
+    tables = (small_study(share, shift, seed) for seed in range(40))
     accepted = sum(
         ocq.share_test(*pair, share, alternative="greater").p_value <= 0.1 for pair in tables
     )

@@ -35,8 +35,8 @@ def test_augment_overwrites_no_column(frames):
 
 
 @pytest.mark.parametrize(("share", "shift"), [(1, 0), (0.5, 5), (0.5, 1)])
-def test_share_test_keeps_its_level(share, shift, mixture):
-    tables = (mixture(share, m=100, n=100, shift=shift, seed=seed) for seed in range(80))
+def test_share_test_keeps_its_level(share, shift, small_study):
+    tables = (small_study(share, shift, seed) for seed in range(80))
     rejected = sum(ocq.share_test(*pair, share).p_value <= 0.1 for pair in tables)
     assert stats.binomtest(rejected, 80, 0.1, "greater").pvalue > 0.05
 
