@@ -40,7 +40,7 @@ def are_typical(labelled: Floats, sample: Floats) -> Flags:
 
 def copy_effect(units: Ints) -> float:
     """Return the design effect of units whose rows are all alike."""
-    sizes = np.bincount(pd.factorize(units)[0])
+    _, sizes = np.unique(units, return_counts=True)
     return float((sizes**2).sum() / len(units))
 
 

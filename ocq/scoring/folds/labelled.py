@@ -8,7 +8,7 @@ import pandas as pd
 
 from ocq.rows.covariates import Covariates
 from ocq.rows.record import Rows
-from ocq.scoring.folds.near_copies import clumps, near_copies
+from ocq.scoring.folds.near_copies import clumps_and_copies, near_copies
 from ocq.scoring.folds.runs import likely_runs
 from ocq.scoring.folds.varieties import Varieties, learn_frame, learn_varieties, tight_clusters
 from ocq.types import Flags, Floats, Ints
@@ -55,8 +55,8 @@ def group_labelled(
         return Grouping(clumped, found.copies, likely_runs(adjusted(found), numeric)[found.copies])
 
     cells, numbers = rows.cells, rows.cells[:, numeric]
-    clumped = clumps(numbers, duplicates)
-    copies = _apart_from_categories(near_copies(numbers, clumped), duplicates, covariates)
+    clumped, copies = clumps_and_copies(numbers, duplicates)
+    copies = _apart_from_categories(copies, duplicates, covariates)
     usual, distinct = grouping(clumped, copies, rows.units), np.unique(duplicates, True)[1]
     if rows.units.any() or not (frame := learn_frame(cells, numeric, distinct)):
         return usual, None

@@ -53,8 +53,8 @@ class _Cloud:
     def neighbours(self, squared: Floats, ranks: Sequence[int]) -> Floats:
         """Return the distances to the spread-out neighbours of these ranks, one to a row."""
         spread_out = evenly_spaced(np.arange(len(self.points)), _SPREAD_OUT)
-        ordered = np.sort(squared[:, spread_out], axis=1).clip(1e-5)
-        return ordered[:, np.subtract(ranks, 1)].T
+        ordered = np.sort(squared.take(spread_out, axis=1))
+        return ordered[:, np.subtract(ranks, 1)].T.clip(1e-5)
 
     def pairs(self, radii: Callable[[Floats], Floats]) -> Ints:
         """Pair each row with those within the radius that its distances give."""
@@ -67,17 +67,37 @@ class _Cloud:
         return in_blocks(pairs_of, np.arange(len(self.points)), len(self.points), least=32)
 
 
+@dataclass(frozen=True, eq=False)
+class _Probed:
+    """A cloud, and what a few of its rows show."""
+
+    cloud: _Cloud
+    numbers: Ints  # of its rows
+    probes: Floats  # the distances from those few to every other row
+    outer: Floats  # and to their neighbours of that rank
+    half_dimension: float
+
+
 def near_copies(cells: Floats, duplicates: Ints) -> Ints:
     """Merge the numbers in `duplicates` among near-copies. `cells` holds the rows to search.
 
     Those may be the first rows only. The numbers run from 0 without a break, before and after.
     """
-    return _merged(cells, duplicates, _close_pairs)
+    return _merged(_probed(cells, duplicates), duplicates, _close_pairs)
 
 
 def clumps(cells: Floats, duplicates: Ints) -> Ints:
     """Merge the numbers within clumps, likewise. Another table's rows would fill their gaps."""
-    return _merged(cells, duplicates, _clumped_pairs)
+    return _merged(_probed(cells, duplicates), duplicates, _clumped_pairs)
+
+
+def clumps_and_copies(cells: Floats, duplicates: Ints) -> tuple[Ints, Ints]:
+    """Return `clumps`, and `near_copies` of those."""
+    probed = _probed(cells, duplicates)
+    clumped = _merged(probed, duplicates, _clumped_pairs)
+    if not np.array_equal(clumped, duplicates):
+        probed = _probed(cells, clumped)
+    return clumped, _merged(probed, clumped, _close_pairs)
 
 
 def joined(duplicates: Ints, others: Ints) -> Ints:
@@ -88,31 +108,36 @@ def joined(duplicates: Ints, others: Ints) -> Ints:
     return _connected(pairs, duplicates.max() + 1)[duplicates] if len(pairs) else duplicates
 
 
-def _merged(
-    cells: Floats, duplicates: Ints, find: Callable[[_Cloud, Floats, float], Ints | None]
-) -> Ints:
+def _probed(cells: Floats, duplicates: Ints) -> _Probed | None:
+    """Take a first look at the distinct rows, if they can be searched."""
     numbers, one_each = np.unique(duplicates[: len(cells)], return_index=True)
     if not (_FEWEST_SEARCHED <= len(numbers) <= MOST_SEARCHED and cells.shape[1]):
-        return duplicates
+        return None
     points = _standardised(cells[one_each])
     cloud = _Cloud(points, np.einsum("ij,ij->i", points, points))
     probes = cloud.distances(evenly_spaced(np.arange(len(points)), _PROBES))
     # Replicates that reach a rank lower the estimate from it, so take the greater.
     ranks = (_INNER, _OUTER, _FARTHEST)
-    growth = np.diff(np.log(cloud.neighbours(probes, ranks)).mean(axis=1))
+    at_ranks = cloud.neighbours(probes, ranks)
+    growth = np.diff(np.log(at_ranks).mean(axis=1))
     half_dimension = float((np.diff(digamma(ranks)) / (growth + 1e-3)).max())
     if 2 * half_dimension < _LEAST_DIMENSION:
-        return duplicates
-    links = find(cloud, probes, half_dimension)
-    if links is None:
-        return duplicates
-    return _connected(numbers[links], duplicates.max() + 1)[duplicates]
+        return None
+    return _Probed(cloud, numbers, probes, at_ranks[1], half_dimension)
 
 
-def _close_pairs(cloud: _Cloud, probes: Floats, half_dimension: float) -> Ints | None:
-    count, (outer,) = len(cloud.points), cloud.neighbours(probes, [_OUTER])
-    ratios = np.sort(probes.min(axis=1).clip(0) / outer).astype(float)
-    by_chance = _OUTER * count / min(count, _SPREAD_OUT) * ratios**half_dimension
+def _merged(
+    probed: _Probed | None, duplicates: Ints, find: Callable[[_Probed], Ints | None]
+) -> Ints:
+    if probed is None or (links := find(probed)) is None:
+        return duplicates
+    return _connected(probed.numbers[links], duplicates.max() + 1)[duplicates]
+
+
+def _close_pairs(probed: _Probed) -> Ints | None:
+    cloud, count = probed.cloud, len(probed.numbers)
+    ratios = np.sort(probed.probes.min(axis=1).clip(0) / probed.outer).astype(float)
+    by_chance = _OUTER * count / min(count, _SPREAD_OUT) * ratios**probed.half_dimension
     excess = np.arange(1, len(ratios) + 1) / len(ratios) - _TO_ONE * by_chance
     if excess.max() < _LEAST_SHARE:
         return None
@@ -121,19 +146,19 @@ def _close_pairs(cloud: _Cloud, probes: Floats, half_dimension: float) -> Ints |
     return cloud.pairs(lambda squared: within * cloud.neighbours(squared, [_OUTER])[0])
 
 
-def _clumped_pairs(cloud: _Cloud, probes: Floats, half_dimension: float) -> Ints | None:
+def _clumped_pairs(probed: _Probed) -> Ints | None:
     def radii(squared: Floats) -> Floats:
         """By chance, k D log(d[k + 1] / d[k]) is standard exponential for each k."""
         nearest = np.sort(np.partition(squared, _MOST_MATES)[:, : _MOST_MATES + 1])
         steps = np.diff(np.log(nearest.clip(1e-5)))
-        gaps = np.arange(1, _MOST_MATES + 1) * half_dimension * steps
+        gaps = np.arange(1, _MOST_MATES + 1) * probed.half_dimension * steps
         at_gap = nearest[np.arange(len(nearest)), gaps.argmax(axis=1)]
         return np.where(gaps.max(axis=1) > _LEAST_GAP, at_gap, -np.inf)
 
-    if np.isfinite(radii(probes)).mean() < _LEAST_CLUMPED:
+    if np.isfinite(radii(probed.probes)).mean() < _LEAST_CLUMPED:
         return None
     # Values on a lattice leave gaps too, but their pairs run on from row to row.
-    count, pairs = len(cloud.points), cloud.pairs(radii)
+    count, pairs = len(probed.numbers), probed.cloud.pairs(radii)
     numbers = _connected(pairs[np.isin(pairs @ [count, 1], pairs @ [1, count])], count)
     sizes = np.bincount(numbers)[numbers]
     closed = (sizes > 1) & (sizes == 1 + np.bincount(pairs[:, 0], minlength=count))
