@@ -90,7 +90,9 @@ def main():
     for n in SIZES:
         arrays, frames = calls(n, np.asarray, np.asarray), calls(n, frame, pd.Series)
         for name in arrays:
-            times.setdefault(name, []).extend(map(figure, milliseconds(arrays[name], frames[name])))
+            # The small input has paid for any imports, so a call of seconds is timed only once.
+            pair = milliseconds(arrays[name], frames[name], budget=1.2, fewest=int(n == SIZES[0]))
+            times.setdefault(name, []).extend(map(figure, pair))
     columns = [f"{n:,} rows, {kind}" for n in SIZES for kind in ("array", "pandas")]
     save([(name, *row) for name, row in times.items()], ["Call", *columns], "speed_functions")
 
