@@ -55,10 +55,10 @@ def identifier_in_text(counts: pd.Series, *, alone: bool) -> str | None:
 
 def may_be_tag(values: Floats) -> bool:
     """Whether numbers may name traps or years: they recur, and have no tails as measurements do."""
-    values = values[np.isfinite(values)]
-    _, counts = np.unique(values, return_counts=True)
-    if not 0 < 2 * len(counts) <= len(values):
+    values = np.sort(values[np.isfinite(values)])
+    if 2 * (1 + np.count_nonzero(values[1:] != values[:-1])) > len(values):
         return False
+    _, counts = np.unique(values, return_counts=True)
     even = counts.max() <= _UNEVEN * counts.min() and not _thins_out(values)
     return len(counts) <= _FEW_VALUES or bool(even and not (values % 1).any())
 

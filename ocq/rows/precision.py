@@ -60,16 +60,15 @@ def are_constant(first: Floats, ranges: Floats) -> Flags:
 def learn_precision(examples: Floats) -> Precision:
     """Learn from some of the positives' rows, in which cells may be empty."""
     examples = np.where(np.abs(examples) < 1e100, examples, np.nan)
-    columns, values, spreads = [], [], np.zeros(examples.shape[1])
-    least = np.fmin.reduce(examples)
-    constant = are_constant(least, np.fmax.reduce(examples) - least)
-    for at, column in enumerate(examples.T):
-        distinct, counts = np.unique(column := column[~np.isnan(column)], return_counts=True)
-        if constant[at]:
-            common = [distinct[counts.argmax()]]
-        else:
-            common = distinct[counts >= max(3, _COMMON * len(column))].tolist()
-            spreads[at] = _spread(column) if len(column) else 0
+    ordered = np.sort(examples, axis=0)  # empty cells last
+    constant = are_constant(ordered[0], np.fmax.reduce(ordered) - ordered[0])
+    spreads = np.where(constant, 0.0, _spreads(ordered))
+    columns, values = [], []
+    for at in np.flatnonzero(constant | (ordered[2:] == ordered[:-2]).any(axis=0)):
+        column = ordered[~np.isnan(ordered[:, at]), at]
+        distinct, counts = np.unique(column, return_counts=True)
+        usual = [counts.argmax()] if constant[at] else counts >= max(3, _COMMON * len(column))
+        common = distinct[usual].tolist()
         columns += [at] * len(common)
         values += common
     decimals = decimals_of(examples, spreads, np.inf)
@@ -80,10 +79,12 @@ def learn_precision(examples: Floats) -> Precision:
     )
 
 
-def _spread(column: Floats) -> float:
-    """Return the standard deviation, or less if wild cells would make all the rest look rounded."""
-    low, high = np.sort(column)[[round(level * (len(column) - 1)) for level in (0.02, 0.98)]]
-    return float(min(column.std(), high - low or np.inf))
+def _spreads(ordered: Floats) -> Floats:
+    """Return standard deviations, or less if wild cells would make all the rest look rounded."""
+    cells = np.ma.masked_invalid(ordered)
+    places = np.rint(np.outer([0.02, 0.98], cells.count(axis=0) - 1)).astype(int)
+    low, high = np.take_along_axis(ordered, places, axis=0)
+    return np.minimum(cells.std(axis=0).filled(0), np.where(high > low, high - low, np.inf))
 
 
 def rounded_to(values: Any, decimals: Any) -> Floats:

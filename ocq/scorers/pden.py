@@ -52,6 +52,7 @@ def pden(positives: Table, *, rounds: int = 10, rng: Seed = 0) -> ScoreFunction:
 
 
 def _learn(rounds: int, rng: Seed, positives: Floats) -> MatrixScore:
+    from sklearn import config_context
     from sklearn.ensemble import AdaBoostClassifier
     from sklearn.tree import DecisionTreeClassifier
 
@@ -64,7 +65,10 @@ def _learn(rounds: int, rng: Seed, positives: Floats) -> MatrixScore:
         DecisionTreeClassifier(max_depth=1, criterion="entropy"),
         n_estimators=rounds,
         random_state=generator.integers(2**31),
-    ).fit(np.vstack([positives, artificial]), np.repeat([1, -1], len(positives)))
+    )
+    # The rows are known to be finite, and every round would check them and the settings again.
+    with config_context(assume_finite=True, skip_parameter_validation=True):
+        boosted.fit(np.vstack([positives, artificial]), np.repeat([1, -1], len(positives)))
     # Boosting may stop early, with fewer stumps than weights.
     votes = zip(boosted.estimator_weights_, boosted.estimators_, strict=False)
     return partial(_log_density, list(votes))

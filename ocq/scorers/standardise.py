@@ -32,9 +32,12 @@ class Scaling:
 def learn_scaling(positives: Floats) -> Scaling:
     # Measured from one row, so that a large offset costs no precision.
     offsets = positives - positives[0]
-    constant = are_constant(positives[0], np.ptp(offsets, axis=0))
     mean = offsets.mean(axis=0, keepdims=True)
-    spread = np.where(constant, storage_noise(positives[0]), offsets.std(0, ddof=1, mean=mean))
+    spread = offsets.std(axis=0, ddof=1, mean=mean)
+    # A range is at least the standard deviation, so most tables need no search for theirs.
+    if (constant := are_constant(positives[0], spread)).any():
+        constant = are_constant(positives[0], np.ptp(offsets, axis=0))
+        spread = np.where(constant, storage_noise(positives[0]), spread)
     return Scaling(positives[0] + mean[0], 1 / spread, np.flatnonzero(constant))
 
 

@@ -23,11 +23,12 @@ def filled(rows: Floats, means: Floats) -> Floats:
 
 def standardised_pair(train: Floats, test: Floats) -> tuple[Floats, Floats]:
     """Fill and standardise both by the training rows."""
-    from sklearn.impute import SimpleImputer
-    from sklearn.pipeline import make_pipeline
     from sklearn.preprocessing import StandardScaler
 
-    prepare = make_pipeline(SimpleImputer(keep_empty_features=True), StandardScaler())
+    means = column_means(train)
     # A column that does not vary in training tells a binary classifier nothing.
     varies = np.fmax.reduce(train) > np.fmin.reduce(train)
-    return varies * prepare.fit_transform(train), varies * prepare.transform(test)
+    train, test = filled(train, means), filled(test, means)
+    scaler = StandardScaler().fit(train)
+    centre, scale = scaler.mean_, scaler.scale_
+    return varies * ((train - centre) / scale), varies * ((test - centre) / scale)
