@@ -22,7 +22,8 @@ def run(*arguments):
 
 def test_importing_loads_no_heavy_library():
     loaded = run("-c", "import sys, ocq; print(*sys.modules)").split()
-    assert not {"matplotlib", "seaborn", "statsmodels", "sklearn", "dask"} & {*loaded}
+    heavy = {"matplotlib", "seaborn", "statsmodels", "sklearn", "dask", "scipy.optimize"}
+    assert not heavy & {*loaded}
 
 
 def test_every_public_function_has_an_example_and_a_reference_entry():

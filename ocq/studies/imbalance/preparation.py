@@ -28,7 +28,6 @@ def standardised_pair(train: Floats, test: Floats) -> tuple[Floats, Floats]:
     means = column_means(train)
     # A column that does not vary in training tells a binary classifier nothing.
     varies = np.fmax.reduce(train) > np.fmin.reduce(train)
-    train, test = filled(train, means), filled(test, means)
-    scaler = StandardScaler().fit(train)
-    centre, scale = scaler.mean_, scaler.scale_
-    return varies * ((train - centre) / scale), varies * ((test - centre) / scale)
+    scaler = StandardScaler()
+    scaled = scaler.fit_transform(filled(train, means))
+    return varies * scaled, varies * scaler.transform(filled(test, means))
