@@ -13,6 +13,8 @@ matplotlib.use("Agg")
 # There is a worker for each core already. Workers and notebook kernels inherit these.
 for library in ("OMP", "OPENBLAS", "MKL"):
     os.environ.setdefault(f"{library}_NUM_THREADS", "1")
+# Nobody reads the profile that Dask's workers take of themselves a hundred times a second.
+os.environ.setdefault("DASK_DISTRIBUTED__WORKER__PROFILE__ENABLED", "False")
 
 # Python would otherwise spend a twentieth of the run searching the libraries' objects for cycles.
 gc.set_threshold(20_000)

@@ -117,23 +117,6 @@ def test_bad_streams_are_named(large):
         ocq.quantify(reference, chunks(sample, 10), by=sample["site"])
 
 
-@pytest.mark.parametrize("method", ["pat", "adaptive"])
-def test_parquet_on_a_cluster_matches_chunks(method, large, cluster, tmp_path):
-    reference, sample = large
-    sample = sample.assign(when=pd.date_range("2024-01-01", periods=len(sample), freq="5s"))
-    dd.from_pandas(sample, npartitions=11).to_parquet(tmp_path)
-    for by in (None, ["site", pd.Grouper(key="when", freq="D")]):
-        found = ocq.quantify(reference, dd.read_parquet(tmp_path), method=method, by=by)
-        expected = ocq.quantify(reference, chunks(sample, 30_000), method=method, by=by)
-        found, expected = ocq.tidy(found), ocq.tidy(expected)
-        assert found["n"].equals(expected["n"])
-        if method == "pat":
-            assert np.allclose(found[FIGURES], expected[FIGURES], atol=1e-4)
-        # The default method learns from a draw, and partitions give another one than chunks.
-        assert found["estimate"].between(expected["conf_low"], expected["conf_high"]).all()
-        assert expected["estimate"].between(found["conf_low"], found["conf_high"]).all()
-
-
 @pytest.mark.parametrize(
     "change",
     [
@@ -164,16 +147,6 @@ def test_each_partition_is_computed_once(frames):
     with dask.config.set(scheduler="synchronous"):
         assert ocq.quantify(positives, dd.from_map(load, range(4), meta=sample[:0])).n == 400
     assert sorted(loaded) == [0, 1, 2, 3]
-
-
-def test_a_dask_array_with_a_key_column(cluster, mixture):
-    positives, sample = mixture(0.3)
-    keyed = np.c_[sample, np.arange(400) % 2]
-    expected = ocq.quantify(positives, sample, by=keyed[:, 4])
-    found = ocq.quantify(positives, da.from_array(keyed, chunks=(90, 2)), by=4)
-    assert np.allclose(found[FIGURES], expected[FIGURES])
-    whole = ocq.quantify(positives, da.from_array(sample, chunks=90))
-    assert repr(whole) == repr(ocq.quantify(positives, sample))
 
 
 def test_a_key_whose_type_changes_between_chunks(tmp_path, frames):
@@ -250,3 +223,31 @@ def test_streamed_limits_keep_their_rate_when_the_draw_is_small(method, gaps, mo
     assert (table["conf_high"] - table["conf_low"]).median() < 0.3
     for missed in (table["conf_low"] > 0.4, table["conf_high"] < 0.4):
         assert stats.binomtest(missed.sum(), 60, 0.025, "greater").pvalue > 0.01
+
+
+# The cluster takes all Dask work from its first use on, and is slow, so its tests come last.
+@pytest.mark.parametrize("method", ["pat", "adaptive"])
+def test_parquet_on_a_cluster_matches_chunks(method, large, cluster, tmp_path):
+    reference, sample = large
+    sample = sample.assign(when=pd.date_range("2024-01-01", periods=len(sample), freq="5s"))
+    dd.from_pandas(sample, npartitions=11).to_parquet(tmp_path)
+    for by in (None, ["site", pd.Grouper(key="when", freq="D")]):
+        found = ocq.quantify(reference, dd.read_parquet(tmp_path), method=method, by=by)
+        expected = ocq.quantify(reference, chunks(sample, 30_000), method=method, by=by)
+        found, expected = ocq.tidy(found), ocq.tidy(expected)
+        assert found["n"].equals(expected["n"])
+        if method == "pat":
+            assert np.allclose(found[FIGURES], expected[FIGURES], atol=1e-4)
+        # The default method learns from a draw, and partitions give another one than chunks.
+        assert found["estimate"].between(expected["conf_low"], expected["conf_high"]).all()
+        assert expected["estimate"].between(found["conf_low"], found["conf_high"]).all()
+
+
+def test_a_dask_array_with_a_key_column(cluster, mixture):
+    positives, sample = mixture(0.3)
+    keyed = np.c_[sample, np.arange(400) % 2]
+    expected = ocq.quantify(positives, sample, by=keyed[:, 4])
+    found = ocq.quantify(positives, da.from_array(keyed, chunks=(90, 2)), by=4)
+    assert np.allclose(found[FIGURES], expected[FIGURES])
+    whole = ocq.quantify(positives, da.from_array(sample, chunks=90))
+    assert repr(whole) == repr(ocq.quantify(positives, sample))
