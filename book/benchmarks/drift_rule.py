@@ -1,62 +1,93 @@
-"""Fit the constants of the default's drift rule, and judge them on tables left out of the fit.
+"""Fit the constants of the default's rule, and judge them on tables left out of the fit.
 
-The log odds are fitted to the estimate's error, and then the upper limit's constants to its width
-and its misses. Put the printed rule in ocq/methods/adaptive/signs.py.
+The log odds of drift are fitted to the estimate's error. Then each limit is made as tight as it
+can be, while it holds on every board as often as HOLDS asks. Put the printed rule in
+ocq/methods/adaptive/rule.py.
 
 Run as: python book/benchmarks/drift_rule.py
 """
 
 from dataclasses import dataclass, replace
+from itertools import chain
 
 import numpy as np
 import pandas as pd
 import tasks
-from scipy.optimize import minimize
+from scipy.optimize import differential_evolution, minimize
 from scipy.special import expit
 from timing import save
 
 import ocq
 from ocq.methods.adaptive.drift import upper_limit
 from ocq.methods.adaptive.method import adaptive_method
-from ocq.methods.adaptive.sharp import sharp_reading
-from ocq.methods.adaptive.shift import Bounds, read_bounds
-from ocq.methods.adaptive.signs import Rule, Signs, read_signs
+from ocq.methods.adaptive.overlap import Overlap, read_overlap
+from ocq.methods.adaptive.rule import Rule
+from ocq.methods.adaptive.sharp import fit_fading, plain_limits
+from ocq.methods.adaptive.shift import Room, how_found, read_room
+from ocq.methods.adaptive.signs import Signs, read_signs
 from ocq.methods.limits import USUAL_TAIL
 from ocq.rows.record import Survey
 from ocq.verbs.counting import count_classes
 
 SEED, TABLE_FOLDS = 1, 5
+REPEATS = {
+    2: [tasks.every_class],
+    4: [tasks.far],
+    6: [tasks.shifted, tasks.drifting],
+    8: [tasks.simulated],
+    10: [tasks.chosen, tasks.lurking],
+}
 # What a point of error on each board counts for. Under far drift no estimate is right.
-WEIGHTS = {
+ERROR_WEIGHTS = {
     "alike": 1,
     "rare": 0.7,
     "paper": 2,
     "overlapping": 2.5,
     "drift": 4,
-    "normal": 5,
+    "normal": 6,
     "one column": 0.25,
     "normal, drift": 0.3,
 }
-WIDTH_WEIGHTS = WEIGHTS | {"alike": 0.5, "rare": 0.1, "drift": 1.5, "normal": 1, "far": 0.1}
-# The printout promises to cover these shifts.
-WIDTH_WEIGHTS["normal, drift"] = 1
-# A miss costs as much as this many whole widths, and a steep rule this much for each squared slope.
-MISS, STEEPNESS = 1.2, 5e-5
-ODDS, LIMIT = (
-    ["won", "fall", "beyond", "valley", "size", "bar"],
-    ["caution", "benefit", "too_far"],
-)
+WIDTH_WEIGHTS = {"drift": 1, "paper": 4, "alike": 0.2}
+STEEPNESS = 5e-5  # what a steep rule costs, for each squared slope
+# How often the lower and the upper limit must hold. Negatives within a standard deviation of the
+# positives break the lower limit's assumption, so less is asked there.
+HOLDS = {
+    "low": {
+        "alike": 0.96,
+        "rare": 0.97,
+        "overlapping": 0.93,
+        "normal": 0.96,
+        "some close": 0.94,
+        "some very close": 0.7,
+        "all very close": 0.58,
+    },
+    "high": {
+        "drift": 0.968,
+        "far": 0.94,
+        "normal, drift": 0.92,
+        "slight shift": 0.96,
+        "large shift": 0.97,
+    },
+}
+SHORTFALL = 10  # a point less than that costs this many points of width
+ODDS = {"won": 1, "beyond": 0, "valley": 0, "trail": 0, "size": 0, "bar": 5}  # to start from
+RANGES = {
+    "low": {"hides": (0, 0.4), "errors": (0, 8), "trace": (0.05, 0.5), "mingled": (0, 3)},
+    "high": {"caution": (0.5, 2), "benefit": (-3, 5), "too_far": (0, 0.5), "stretch": (0.8, 2)},
+}
 
 
 @dataclass(frozen=True)
 class Trials:
     table: pd.DataFrame
+    overlap: Overlap
     signs: Signs
-    bounds: Bounds
+    room: Room
 
 
 def counted():
-    for case in tasks.cases(SEED):
+    for case in chain(*(tasks.cases(SEED, *some) for some in REPEATS.items())):
         reference = ocq.fit(case.positives)
         for sample, truth in case.samples:
             [found] = count_classes(adaptive_method(), [reference], sample, Survey())
@@ -65,27 +96,41 @@ def counted():
 
 def gather(found):
     """Keep all that the rule does not change."""
-    rows, signs, bounds = [], [], []
+    rows, records = [], []
     for *names, counts in found:
-        sharp = sharp_reading(counts)
-        signs.append(read_signs(counts, counts.drift.smooth, sharp.estimate))
-        bounds.append(read_bounds(counts, counts.drift, counts, USUAL_TAIL))
-        rows.append([*names, *np.ravel([*sharp.limits(USUAL_TAIL)])])
-    names = ["board", "table", "task", "truth", "low", "high"]
-    return Trials(pd.DataFrame(rows, columns=names), stacked(signs), stacked(bounds))
+        drift, (share, _, negatives) = counts.drift, fit_fading(counts)
+        overlap, signs = (
+            read_overlap(counts, share, negatives),
+            read_signs(drift.smooth, share),
+        )
+        records.append((overlap, signs, read_room(counts, drift, counts, USUAL_TAIL)))
+        figures = *plain_limits(counts, USUAL_TAIL), how_found(counts, drift), 1 / counts.n
+        rows.append([*names, *np.ravel(figures)])
+    names = ["board", "table", "task", "truth", "low", "high", "found", "row"]
+    return Trials(pd.DataFrame(rows, columns=names), *map(stacked, zip(*records, strict=True)))
 
 
 def stacked(records):
-    fields = {name: np.ravel([vars(one)[name] for one in records]) for name in vars(records[0])}
+    fields = {name: np.hstack([vars(one)[name] for one in records]) for name in vars(records[0])}
     return replace(records[0], **fields)
 
 
+def estimates(trials, rule):
+    signs = trials.signs
+    return signs.sharp + expit(signs.log_odds(rule)) * (signs.lenient - signs.sharp)
+
+
+def limits(trials, rule, side):
+    table, signs = trials.table, trials.signs
+    plain, estimate, row = table[side].to_numpy(), estimates(trials, rule), table["row"].to_numpy()
+    if side == "low":
+        return np.min([plain, signs.sharp - trials.overlap.hidden(rule), estimate - row], 0).clip(0)
+    high = upper_limit(rule, signs, signs.log_odds(rule), plain, trials.room, table["found"].values)
+    return np.maximum(high, estimate + row).clip(max=1)
+
+
 def answers(trials, rule):
-    signs, log_odds = trials.signs, trials.signs.log_odds(rule)
-    low, high = trials.table[["low", "high"]].to_numpy().T
-    estimate = signs.sharp + expit(log_odds) * (signs.lenient - signs.sharp)
-    high = upper_limit(rule, signs, log_odds, high, trials.bounds)
-    return estimate, low, np.clip(high, estimate, 1)
+    return estimates(trials, rule), limits(trials, rule, "low"), limits(trials, rule, "high")
 
 
 def shares_of(table, by_board):
@@ -95,38 +140,37 @@ def shares_of(table, by_board):
     return (table["board"].map(by_board).fillna(0) / samples / count).to_numpy()
 
 
+def changed(rule, names, values):
+    return replace(rule, **dict(zip(names, values.tolist(), strict=True)))
+
+
+def fitted_odds(trials, used):
+    truth, weights = trials.table["truth"].to_numpy(), used * shares_of(trials.table, ERROR_WEIGHTS)
+
+    def error(values):
+        misses = np.hypot(estimates(trials, changed(Rule(), ODDS, values)) - truth, 0.01)
+        return weights @ misses + STEEPNESS * values[:-1] @ values[:-1]
+
+    return changed(Rule(), ODDS, minimize(error, list(ODDS.values())).x.round(2))
+
+
+def fitted_limit(trials, used, rule, side):
+    table, ranges, outwards = trials.table, RANGES[side], 1 if side == "high" else -1
+    truth, weights = table["truth"].to_numpy(), used * shares_of(table, WIDTH_WEIGHTS)
+    boards = used * np.array([shares_of(table, {board: 1}) for board in HOLDS[side]])
+    allowed = boards.sum(axis=1) * (1 - np.array(list(HOLDS[side].values())))
+
+    def cost(values):
+        margin = outwards * (limits(trials, changed(rule, ranges, values), side) - truth)
+        return weights @ margin + SHORTFALL * (boards @ (margin < 0) - allowed).clip(min=0).sum()
+
+    best = differential_evolution(cost, list(ranges.values()), popsize=8, tol=1e-4, rng=0)
+    return changed(rule, ranges, best.x.round(3))
+
+
 def fitted(trials, used):
-    truth = trials.table["truth"].to_numpy()
-    of_error, of_width = (used * shares_of(trials.table, by) for by in (WEIGHTS, WIDTH_WEIGHTS))
-
-    def error(rule):
-        misses = np.hypot(answers(trials, rule)[0] - truth, 0.01)
-        return of_error @ misses + STEEPNESS * (sum(getattr(rule, name) ** 2 for name in ODDS[:-1]))
-
-    def width(rule):
-        high = answers(trials, rule)[2]
-        misses = MISS * expit((truth - high) / 0.01)
-        return of_width @ (high + misses) + 5 * STEEPNESS * rule.caution**2
-
-    def best(rule, names, loss):
-        def changed(values):
-            return replace(rule, **dict(zip(names, values.tolist(), strict=True)))
-
-        start = [getattr(rule, name) for name in names]
-        return changed(minimize(lambda x: loss(changed(x)), start, method="BFGS").x.round(2))
-
-    start = Rule(
-        won=1,
-        fall=0,
-        beyond=0,
-        valley=0,
-        size=0,
-        bar=5,
-        caution=1,
-        benefit=0,
-        too_far=0.2,
-    )
-    return best(best(start, ODDS, error), LIMIT, width)
+    rule = fitted_limit(trials, used, fitted_odds(trials, used), "low")
+    return fitted_limit(trials, used, rule, "high")
 
 
 def figures(trials, estimate, low, high):

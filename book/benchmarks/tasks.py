@@ -153,6 +153,9 @@ POSITIVES = {
     "moved towards the negatives": lambda rows, axes: rows + 0.8 * axes[0],
     "narrower": lambda rows, axes: rows * (1 - 0.7 * axes[-1]),
 }
+LENGTHS = (0.25, 0.5, 0.75, 1, 1.5, 2)
+# The negatives' distances from the positives, in standard deviations.
+CLOSE = {"all very close": (0.5, 0.75, 1), "some very close": (1,), "some close": (1.5, 2)}
 
 
 def every_class(rng, repeats):
@@ -216,6 +219,35 @@ def simulated(rng, repeats):
             rng.normal(size=(m, width)),
             [(sample, hits / 600)],
         )
+
+
+def shifted(rng, repeats):
+    """Normal positives move together, by a length in standard deviations."""
+    designs = product((120, 500, 3000), (2, 6, 30), (4, 8, 20))
+    for (m, width, gap), length in product(list(designs) * repeats, LENGTHS):
+        sample, hits = rng.normal(size=(m, width)), rng.integers(m // 10, m * 9 // 10)
+        direction = rng.normal(size=width)
+        sample[:hits] += length * direction / np.linalg.norm(direction)
+        sample[hits:] += gap / np.sqrt(width)
+        board = "slight shift" if length <= 1 else "large shift"
+        yield normal_case(board, length, m, sample, hits, rng)
+
+
+def lurking(rng, repeats):
+    """All the negatives lie close to normal positives, or some of them do."""
+    designs = product([(110, 500), (500, 500), (5000, 10_000)], (2, 5, 12, 30))
+    for (m, n), width in list(designs) * repeats:
+        for board, distances in CLOSE.items():
+            for distance in distances:
+                sample, hits = rng.normal(size=(n, width)), rng.integers(n // 10, n * 9 // 10)
+                near = rng.random(n - hits) < (rng.uniform(0.2, 0.8) if "some" in board else 1)
+                sample[hits:, 0] += np.where(near, distance, 7)
+                yield normal_case(board, distance, m, sample, hits, rng)
+
+
+def normal_case(board, task, m, sample, hits, rng):
+    positives = rng.normal(size=(m, sample.shape[1]))
+    return Case(board, f"normal {positives.shape}", task, positives, [(sample, hits / len(sample))])
 
 
 def cases(seed, repeats=2, boards=(every_class, chosen, drifting, far, simulated)):

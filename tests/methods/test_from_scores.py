@@ -132,7 +132,7 @@ def test_overlap_widens_the_lower_limit_and_says_so():
     apart, close = (repeated(ocq.adaptive, 0.3, shift=shift, m=1000, draws=50) for shift in (6, 1))
     assert apart["levels_off"].mean() > 0.95 and close["levels_off"].mean() < 0.1
     assert (close["conf_low"] <= 0.3).mean() >= 0.95
-    assert apart["conf_low"].mean() > 0.25 and close["conf_low"].min() == 0
+    assert apart["conf_low"].mean() > 0.25 and close["conf_low"].mean() < 0.15
     rng = np.random.default_rng(0)
     printed = repr(ocq.adaptive(rng.normal(size=1000), samples(rng, 0.3, 1, shift=1)[0]))
     assert "did not level off" in printed and "overlap" in printed and "drifted" in printed

@@ -80,12 +80,17 @@ def test_one_site_does_not_vouch_for_another_that_shows_a_shift(move):
     assert (ocq.quantify(positives, sample, by=site)["conf_high"] >= 0.4).all()
 
 
-def test_a_remark_names_its_groups():
-    positives, sample = tables(draws(1)[0], share=0.5, apart=8, n=1000)
-    sample[:250, 5] += 1.3
-    site = pd.Series(np.repeat(["warm", "same", "warm", "same"], 250), name="site")
-    (note,) = [x for x in ocq.quantify(positives, sample, by=site).attrs["notes"] if "seem" in x]
-    assert note.startswith("For site warm: The positives seem to have drifted")
+def test_a_site_that_shows_a_shift_keeps_the_limit_that_it_has_alone():
+    site, named = pd.Series(np.repeat(["warm", "same", "warm", "same"], 250), name="site"), 0
+    for rng in draws(10):
+        positives, sample = tables(rng, share=0.5, apart=8, n=1000)
+        sample[:250, 5] += 1.3
+        table = ocq.quantify(positives, sample, by=site).set_index("site")
+        alone = ocq.quantify(positives, sample[site == "warm"]).conf_high
+        assert table.loc["warm", "conf_high"] > min(alone, 0.5) - 0.07
+        remark = "For site warm: The positives seem to have drifted"
+        named += any(note.startswith(remark) for note in table.attrs["notes"])
+    assert named >= 9
 
 
 @pytest.mark.parametrize("drift", [0.1, 0.5, 2])

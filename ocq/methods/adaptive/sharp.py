@@ -7,7 +7,9 @@ from scipy.special import ndtr, ndtri
 
 from ocq.blocks import in_threads
 from ocq.methods.adaptive.fading import build_chain, posterior
+from ocq.methods.adaptive.overlap import Overlap, read_overlap
 from ocq.methods.adaptive.remarks import NOT_LEVEL, WIDE
+from ocq.methods.adaptive.rule import RULE
 from ocq.methods.counts import Counts, bins_from_passing
 from ocq.methods.limits import Tail, fewest_positives, most_positives
 from ocq.methods.shares import Shares, bounded
@@ -20,15 +22,11 @@ _PRIOR = np.array([0.2, 0.8])
 _LENIENT_CUTS = (1.0, 0.97, 0.87)  # drift too slight to be seen hardly moves these
 _UPPER_CUTS = (*_LENIENT_CUTS, 0.6, 0.3)
 _LOWER_CUT = 0.75
-_INSIDE_CUT = 0.87
 _DEEP_CUT = 0.6
 
-# Negatives inferred among the positives' scores hint at others that cannot be seen. The lower limit
-# allows for the root of their share, times the root of a factor: the first of these, plus the
-# second times sqrt(1/n + 1/m), since small tables show less of their overlap.
-_HIDDEN = (0.8, 8)
-# Below this share the allowance falls in proportion, or it would swallow any rare class.
-_TRACE = 0.0015
+# Rows teach one another, so a learnt score's counts vary more than binomial ones. In pure samples,
+# the excess is about the labelled rows that a cut loses, plus this many, over all labelled rows.
+_SWAYING = 15
 
 _GROUPS_AT_ONCE = 64  # whose posteriors stay in cache
 
@@ -49,6 +47,26 @@ def labelled_bins(counts: Counts) -> Floats:
 
 
 def sharp_reading(counts: Counts) -> Shares:
+    share, chances, negatives = fit_fading(counts)
+    overlap, n = read_overlap(counts, share, negatives), counts.n
+    above_cut = negatives[:, 1 + counts.nearest_cut(_LOWER_CUT) :].sum(axis=1)
+    variance = share * counts.sample_effect / n + share**2 * counts.labelled_effect / counts.m
+    # The floor keeps a huge sample from raising the alarm over a trifle.
+    levels_off = above_cut <= np.maximum(np.sqrt(variance + 4 / n**2), 0.005)
+    hidden = overlap.hidden(RULE)
+    return Shares(
+        counts,
+        bounded(counts, share),
+        partial(_margins, counts, overlap),
+        flags={"levels_off": levels_off},
+        remarks={NOT_LEVEL: ~levels_off & (hidden > WIDE)},
+        chances=chances,
+        overlap=hidden,
+    )
+
+
+def fit_fading(counts: Counts) -> tuple[Floats, Floats, Floats]:
+    """Return each group's share, and by bin the chance of a positive and the share of negatives."""
     chain = build_chain(labelled_bins(counts))
     bins, n = counts.sample_bins().clip(min=0), counts.n
 
@@ -59,45 +77,25 @@ def sharp_reading(counts: Counts) -> Shares:
     blocks = np.split(independent, range(_GROUPS_AT_ONCE, len(n), _GROUPS_AT_ONCE))
     found = np.concatenate(in_threads(summarise, blocks, len(n) * chain.moves.size))
     weights, fractions = found[..., 0], bins / n[:, None]
-    by_rate = np.einsum("grb,gb->gr", found[..., 1:], fractions)
-    share = _quantile(weights, by_rate, 0.5).clip(0, 1)
-
+    share = _median(weights, np.einsum("grb,gb->gr", found[..., 1:], fractions)).clip(0, 1)
     chances = np.einsum("gr,grb->gb", weights, found[..., 1:])
-    negatives = fractions * (1 - chances)
-    inside, above_cut = (
-        negatives[:, 1 + counts.nearest_cut(cut) :].sum(axis=1) for cut in (_INSIDE_CUT, _LOWER_CUT)
-    )
-    variance = share * counts.sample_effect / n + share**2 * counts.labelled_effect / counts.m
-    # The floor keeps a huge sample from raising the alarm over a trifle.
-    levels_off = above_cut <= np.maximum(np.sqrt(variance + 4 / n**2), 0.005)
-    factor = _HIDDEN[0] + _HIDDEN[1] * np.sqrt(
-        counts.sample_effect / n + counts.labelled_effect / counts.m
-    )
-    hidden = inside * np.sqrt(factor / (inside + _TRACE))
-
-    return Shares(
-        counts,
-        bounded(counts, share),
-        partial(_margins, counts, share, hidden, weights, by_rate),
-        flags={"levels_off": levels_off},
-        remarks={NOT_LEVEL: ~levels_off & (hidden > WIDE)},
-        chances=chances,
-        overlap=hidden,
-    )
+    return share, chances, fractions * (1 - chances)
 
 
-def _margins(
-    counts: Counts, share: Floats, hidden: Floats, weights: Floats, shares: Floats, tail: Tail
-) -> tuple[Floats, Floats, Floats]:
+def plain_limits(counts: Counts, tail: Tail) -> tuple[Floats, Floats]:
+    """Return the limits if nothing has drifted, and no negative reaches the higher scores."""
     cuts = {counts.nearest_cut(cut) for cut in (_LENIENT_CUTS if counts.drift else _UPPER_CUTS)}
-    # Rows teach one another, so their errors go together a little: spend only half the rate.
-    each = tail / len(cuts) / (2 if counts.learnt else 1)
-    high = np.min([most_positives(counts, cut, each) for cut in cuts], axis=0)
+    errors, highs = ndtri(tail / len(cuts)), []
+    for cut in cuts:
+        dispersion = 1 + counts.learnt * (counts.m - counts.kept[cut] + _SWAYING) / counts.m
+        highs.append(most_positives(counts, cut, ndtr(errors * np.sqrt(dispersion))))
     cut = counts.nearest_cut(_DEEP_CUT if _shares_a_score(counts) else _LOWER_CUT)
-    low = np.minimum(
-        fewest_positives(counts, cut, tail) / counts.n, _quantile(weights, shares, tail)
-    )
-    return share, np.minimum(low, share - hidden), high / counts.n
+    return fewest_positives(counts, cut, tail) / counts.n, np.min(highs, axis=0) / counts.n
+
+
+def _margins(counts: Counts, overlap: Overlap, tail: Tail) -> tuple[Floats, Floats, Floats]:
+    share, (low, high) = overlap.positives, plain_limits(counts, tail)
+    return share, np.minimum(low, share - overlap.hidden(RULE, tail)), high
 
 
 def _shares_a_score(counts: Counts) -> bool:
@@ -113,10 +111,9 @@ def _mixed(found: Floats) -> Floats:
     return np.concatenate([total / total.sum(axis=1, keepdims=True), chances], axis=-1)
 
 
-def _quantile(weights: Floats, shares: Floats, level: Tail) -> Floats:
-    """Return a quantile of each row of falling shares."""
+def _median(weights: Floats, shares: Floats) -> Floats:
+    """Return the median of each row of falling shares."""
     above = weights.cumsum(axis=1) - weights / 2
     # Lifting each row clear of the last lets one interpolation serve them all.
     lifts = 2.0 * np.arange(len(above))
-    wanted = np.clip(1 - level, above[:, 0], above[:, -1]) + lifts
-    return np.interp(wanted, (above + lifts[:, None]).ravel(), shares.ravel())
+    return np.interp(lifts + 0.5, (above + lifts[:, None]).ravel(), shares.ravel())

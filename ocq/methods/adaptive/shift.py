@@ -11,6 +11,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy.special import ndtr, ndtri
 
+from ocq.methods.adaptive.rule import Rule
 from ocq.methods.counts import LENIENT, STRICT, Counts, DriftCounts
 from ocq.methods.limits import USUAL_TAIL, Tail, most_positives
 from ocq.types import Floats
@@ -20,23 +21,25 @@ REACH = 1.5
 # The shift is judged above the cuts that keep these shares of the positives: drift shows best at
 # the first, and negatives hardly reach the last.
 _KEEPING = (0.97, 0.87, 0.75)
-# A learnt score is neither straight nor sharp, and shows a shift as less than it is. With this
-# factor, shifts of normal classes are covered as promised: see book/benchmarks/shifts.py.
-_STRETCH = 1.2
-# A class counts as found with this many rows above the labelled median, or this share of the rows.
-_FOUND_ROWS, _FOUND_SHARE = 1.5, 0.025
 # A group's own least shift counts this many times against what others vouch for.
 _OBJECTION = 5
 _SHIFTS = np.arange(0, 8, 0.1)
 
 
 @dataclass(frozen=True, eq=False)
-class Bounds:
-    """Upper limits on each group's share, each for a kind of drift."""
+class Room:
+    """What bounds each group's share under drift. All but the last have a row for each cut."""
 
-    stated: Floats  # any drift within the reach
-    unseen: Floats  # a shift within the reach, as large as the learnt score leaves room for
-    lowest: Floats  # drift that does not fail the smooth score's lowest cuts
+    keeping: Floats
+    passed: Floats
+    shifts: Floats  # as large as the learnt score leaves room for
+    reach: Floats  # the limit for any drift within the reach
+
+    def unseen(self, rule: Rule, found: Floats) -> Floats:
+        """Return the limit for a shift within the reach."""
+        passing = ndtr(ndtri(self.keeping) - rule.stretch * self.shifts / self.keeping)
+        limit = (self.passed / np.maximum(passing, self.passed)).min(axis=0)
+        return self.reach - found * (self.reach - limit).clip(min=0)
 
 
 def reach_limit(reach: Counts, tail: Tail) -> Floats:
@@ -45,26 +48,27 @@ def reach_limit(reach: Counts, tail: Tail) -> Floats:
     return np.min([most_positives(reach, cut, tail / len(cuts)) for cut in cuts], axis=0) / reach.n
 
 
-def read_bounds(counts: Counts, drift: DriftCounts, whole: Counts, tail: Tail) -> Bounds:
+def read_room(counts: Counts, drift: DriftCounts, whole: Counts, tail: Tail) -> Room:
     """Return the bounds at this error rate. `whole` has all groups as one."""
-    errors = -ndtri(tail)
-    limit = reach = reach_limit(drift.reach, tail).clip(max=1)
-    for keeping in _KEEPING:
-        cut = counts.nearest_cut(keeping)
-        least, most = _shifts(counts, cut, errors)
-        # Positives found in other groups or classes vouch for a group that has none.
-        others = most if whole is counts else _shifts(whole, cut, errors)[1]
-        shift = np.minimum(np.minimum(others, drift.shift_elsewhere) + _OBJECTION * least, most)
-        passing = ndtr(ndtri(counts.kept[cut] / (counts.m + 1)) - _STRETCH * shift)
-        limit = np.minimum(limit, np.maximum(counts.passed[:, cut], 1) / counts.n / passing)
-    lowest = np.min([most_positives(drift.smooth, cut, tail) for cut in range(LENIENT)], axis=0)
-    return Bounds(reach, reach + found(whole, drift) * (limit - reach), lowest / counts.n)
+    cuts = [counts.nearest_cut(keeping) for keeping in _KEEPING]
+
+    def shifts(counts: Counts) -> Floats:
+        return np.stack([_shifts(counts, cut, -ndtri(tail)) for cut in cuts], axis=1)
+
+    least, most = shifts(counts)
+    # Positives found in other groups or classes vouch for a group that has none.
+    others = np.minimum(most if whole is counts else shifts(whole)[1], drift.shift_elsewhere)
+    return Room(
+        keeping=counts.kept[cuts, None] / (counts.m + 1),
+        passed=np.maximum(counts.passed[:, cuts].T, 1) / counts.n,
+        shifts=np.minimum(others + _OBJECTION * least.max(axis=0), most),
+        reach=reach_limit(drift.reach, tail).clip(max=1),
+    )
 
 
-def found(counts: Counts, drift: DriftCounts) -> Floats:
-    """Return how clearly positives are found, from 0 to 1. Another class will do in their place."""
-    deep = counts.passed[:, counts.nearest_cut(0.5)]
-    own = (deep / np.minimum(_FOUND_ROWS, _FOUND_SHARE * counts.n)).clip(max=1)
+def how_found(counts: Counts, drift: DriftCounts) -> Floats:
+    """Return 1 if a row lies above the labelled median, or another class is found in its place."""
+    own = counts.passed[:, counts.nearest_cut(0.5)].clip(max=1)
     return np.maximum(own, drift.shift_elsewhere < REACH)
 
 

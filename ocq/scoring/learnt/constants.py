@@ -23,7 +23,7 @@ DIMENSIONS = 32
 # Its landmarks. Its cost is their square.
 LANDMARKS = 64
 # Its penalty, small because the wide kernel is smooth already.
-PENALTY = 0.1
+PENALTY = 0.2
 # Beside the kernel, it sees soft steps in a row's radius: at these normal scores, of this height.
 STEPS, STEP_HEIGHT = (-1.2, -0.4, 0.4), 0.15
 
@@ -35,12 +35,13 @@ REACH = 20
 CENTRES = 600
 # Within this squared distance, neighbours count about alike.
 CORE = 0.25
-# A positive marked as negative blots out its neighbours, so mark only at odds of 3 to 1.
-ROWS_PER_POSITIVE = 4
+# A positive marked as negative blots out its neighbours, so mark only at odds of 6 to 1.
+# Fewer drifted positives are marked, too.
+ROWS_PER_POSITIVE = 7
 # So many rows are marked in any case.
 FEWEST_MARKS = 3
 # A mark fades in over this many of the ridge fit's deviations, so that no row can tip it.
-FADE = 1.0
+FADE = 1.7
 
 # ---- The score
 
@@ -52,8 +53,9 @@ BLEND = {"ratio": 1, "ridge": 0.4, "density": 0.6, "scorer": 0.3, "ripple": 0.07
 LEAST_SPREAD, RIPPLE = 0.05, 25
 # These stop at the labelled rows' median, or they would favour negatives amid the class.
 ONE_SIDED = ("density", "scorer")
-# No part goes past this. A greater log ratio turns on faint marks far away, which one label sways.
-SURE = 20
+# No part goes past this many times one more than the rows' dimensions. A greater log ratio turns on
+# faint marks far away, which one label sways.
+SURE = 10
 # A score is judged by PAT's estimate at its best cut, plus this many standard deviations: enough
 # that the luckiest of many cuts seldom wins.
 CAUTION = 4.5
@@ -62,7 +64,7 @@ CAUTION = 4.5
 PRICES = {"scorer": 0.8, "column": 0.35}
 # The shares of the rows in a column's tail, from a rare kind of negative to a common one.
 TAILS = (0.03, 0.06, 0.12, 0.24)
-# A crowded tail counts if its log likelihood ratio is this far past the luckiest tail's.
-TELLING = 3
+# The chance that one of a pure sample's tails counts as crowded, at most.
+LUCK = 0.01
 # Ranks hide how far out a row is. This many times farther than any positive, it ranks last.
 FAR_OUT = 2

@@ -92,12 +92,12 @@ def _marking(ridge: Ridge, m: int, units: Ints) -> tuple[Ints, Floats, Floats]:
     return marked, marking[:, marked], offsets[marked]
 
 
-def best_blend(parts: dict[str, Floats], m: int, units: Ints) -> Blend:
+def best_blend(parts: dict[str, Floats], m: int, units: Ints, dimensions: float) -> Blend:
     """Return the usual blend, unless the scorer knows more or one column tells all."""
-    usual = {}
+    usual, sure = {}, constants.SURE * (1 + dimensions)
     for name, weight in constants.BLEND.items():
         labelled = np.sort(parts[name][:m])
-        cap = labelled[m // 2] if name in constants.ONE_SIDED else constants.SURE
+        cap = labelled[m // 2] if name in constants.ONE_SIDED else sure
         usual[name] = weight / (labelled.std() + constants.LEAST_SPREAD), cap
     alone = [
         ({name: (1.0, np.inf)}, price)

@@ -47,9 +47,10 @@ def log_density(points: Floats, own: Ints, terms: Floats, units: Ints, weights: 
     weights = np.broadcast_to(weights, (len(points), len(units)))
     taught, own = own.max() >= 0, np.broadcast_to(own, len(points))
     sums, step = np.empty(len(points), np.float32), BLOCK_CELLS // max(1, len(units))
+    scratch = np.empty((min(step, len(points)), len(units)), np.float32)
     for at in range(0, len(points), step):
         block = slice(at, at + step)
-        kernel = points[block] @ terms
+        kernel = np.matmul(points[block], terms, out=scratch[: len(points) - at])
         np.divide(1, kernel, out=kernel)
         for _ in range(3):
             np.square(kernel, out=kernel)

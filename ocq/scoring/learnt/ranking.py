@@ -1,7 +1,7 @@
 """What PAT makes of the teaching rows' scores. The first `m` rows are labelled."""
 
 import numpy as np
-from scipy.special import xlogy
+from scipy.special import betainc
 
 from ocq.scoring.learnt import constants
 from ocq.scoring.scores import copy_effect
@@ -34,12 +34,12 @@ def telling_column(tamed: Floats, m: int, units: Ints) -> Floats:
     edges = np.sort(signed, axis=1)[:, (np.array(constants.TAILS) * total).astype(int)]
     tails = signed < edges.T[..., None]
     known, seen = (np.bitwise_count(np.packbits(t, -1)).sum(-1) for t in np.split(tails, [m], -1))
-    both, n = known + seen + 1e-9, total - m
-    log_ratio = xlogy(known, known / both * total / m) + xlogy(seen, seen / both * total / n)
-    evidence = np.where(seen / n > known / m, log_ratio / (1 - both / total), 0)
+    both = known + seen
+    # An exact tail, since approximate ones flatter a count of 0. The divisor is for a finite table.
+    evidence = -np.log(betainc(seen + 1e-9, known + 1, 1 - m / total) + 1e-300) / (1 - both / total)
     size, tail = divmod(evidence.argmax(), len(signed))
     high, column = divmod(tail, len(tamed))
-    weights, bar = np.zeros(len(tamed), np.float32), np.log(len(signed)) + constants.TELLING
+    weights, bar = np.zeros(len(tamed), np.float32), np.log(evidence.size / constants.LUCK)
     # Rows of one unit may all be in the tail for one reason.
     if evidence.max() > bar and evidence.max() > bar * copy_effect(units[tails[size, tail]]):
         weights[column] = (-1) ** high

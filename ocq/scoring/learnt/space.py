@@ -35,6 +35,7 @@ class Space:
     taming: Taming
     axes: Floats
     origin: Floats
+    dimensions: float  # as many equal axes would share the variance as evenly as these
 
     def points(self, tamed: Floats) -> Floats:
         return lifted(tamed.T @ self.axes - self.origin)
@@ -44,8 +45,11 @@ def learn_space(pooled: Floats) -> tuple[Space, Floats]:
     """Return the space of some rows, and those rows tamed. It owes nothing to their tables."""
     taming, tamed = learn_taming(pooled)
     centre = tamed.mean(axis=1)
-    axes = principal_axes(tamed - centre[:, None])
-    return Space(taming, axes, centre @ axes), tamed
+    centred = tamed - centre[:, None]
+    axes = principal_axes(centred)
+    variances = np.vecdot(turned := axes.T @ centred, turned, dtype=float)
+    dimensions = variances.sum() ** 2 / (variances @ variances + 1e-12)
+    return Space(taming, axes, centre @ axes, dimensions), tamed
 
 
 def learn_taming(matrix: Floats) -> tuple[Taming, Floats]:

@@ -60,7 +60,7 @@ def contrast_scores(
     safe = np.s_[:, : -len(constants.STEPS)]
     contrast = learn_contrast(rows, features[safe], m, own)
     parts = contrast.parts(rows, contrast.ridge.held_out(own), own)
-    blend = best_blend(parts, m, own)
+    blend = best_blend(parts, m, own, space.dimensions)
     learnt, scores = blended(blend, parts), np.empty((len(units), 2))
     smooth = fit_smooth(features, learnt, parts["density"], m, own)
     scores[teachers] = np.column_stack([learnt, smooth.held_out(own)])

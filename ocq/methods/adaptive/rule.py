@@ -1,0 +1,33 @@
+"""The default's fitted constants, which book/benchmarks/drift_rule.py gives."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Rule:
+    # The log odds of drift are these five times their signs, less the bar.
+    won: float = 9.58
+    beyond: float = 4.5
+    valley: float = -8.64
+    trail: float = 3.33
+    size: float = 8.75
+    bar: float = 43.66
+
+    # The upper limit takes this part of those log odds, and then this much more.
+    caution: float = 1.931
+    benefit: float = 3.224
+    # For each positive counted and each unit of shift, this many may have moved too far to count.
+    too_far: float = 0.246
+    # A learnt score shows a shift as less than it is: by this factor, and more among high scores.
+    stretch: float = 1.107
+
+    # The scale of what a look-alike may hide: this much, and this many standard errors more.
+    hides: float = 0.068
+    errors: float = 3.901
+    # Half of that is allowed for once the negatives among the positives come to this many errors.
+    trace: float = 0.124
+    # Were all negatives among the positives, this part of the estimate might be negatives too.
+    mingled: float = 1.639
+
+
+RULE = Rule()
