@@ -22,11 +22,11 @@ from ocq.types import Flags, Floats, Ints
 _STRICT, _LENIENT = 0.75, 0.97
 # A few labelled positives can suggest an overlap where there is none: as a part of the share, up
 # to about this number over the root of theirs.
-_CHANCE_OVERLAP = 1.5
+_CHANCE_OVERLAP = 2.2
 # They can also hide one, up to this many standard deviations of their own error. It then shows
 # as lower scores in one group than in the other, which counts from this many deviations up.
-_HIDDEN_DEVIATIONS = 2.0
-_LOWER_SCORES = 1.3
+_HIDDEN_DEVIATIONS = 3.0
+_LOWER_SCORES = 0.6
 # Groups whose scores lie closer than this many deviations have drifted alike.
 _SAME_DRIFT = 2.0
 

@@ -84,6 +84,12 @@ def test_the_error_of_few_labelled_positives_cancels():
     assert sum(pairs) >= 3 and not any(apart)
 
 
+def test_an_overlap_that_few_labelled_positives_hide_is_seldom_a_difference():
+    pairs = (sites(seed, [0.8, 0.8], [1, 4], m=100) for seed in range(60))
+    found = sum(ocq.share_difference(*pair, by="site")["differs"].item() for pair in pairs)
+    assert stats.binomtest(found, 60, 0.05, "greater").pvalue > 0.05
+
+
 def test_sites_with_other_letters_do_not_differ(real_table):
     letter = real_table("letter")
     for seed in range(4):

@@ -80,8 +80,8 @@ def test_one_site_does_not_vouch_for_another_that_shows_a_shift(move):
     assert (ocq.quantify(positives, sample, by=site)["conf_high"] >= 0.4).all()
 
 
-def test_a_site_that_shows_a_shift_keeps_the_limit_that_it_has_alone():
-    site, named = pd.Series(np.repeat(["warm", "same", "warm", "same"], 250), name="site"), 0
+def test_a_site_that_shows_a_shift_is_named_and_keeps_the_limit_that_it_has_alone():
+    site, seen = pd.Series(np.repeat(["warm", "same", "warm", "same"], 250), name="site"), 0
     for rng in draws(10):
         positives, sample = tables(rng, share=0.5, apart=8, n=1000)
         sample[:250, 5] += 1.3
@@ -89,8 +89,10 @@ def test_a_site_that_shows_a_shift_keeps_the_limit_that_it_has_alone():
         alone = ocq.quantify(positives, sample[site == "warm"]).conf_high
         assert table.loc["warm", "conf_high"] > min(alone, 0.5) - 0.07
         remark = "For site warm: The positives seem to have drifted"
-        named += any(note.startswith(remark) for note in table.attrs["notes"])
-    assert named >= 9
+        named = any(note.startswith(remark) for note in table.attrs["notes"])
+        assert named == (table.index[table["drifted"]].tolist() == ["warm"])
+        seen += table.loc["warm", "drifted"]
+    assert seen >= 9
 
 
 @pytest.mark.parametrize("drift", [0.1, 0.5, 2])

@@ -22,7 +22,7 @@ _PRIOR = np.array([0.2, 0.8])
 _LENIENT_CUTS = (1.0, 0.97, 0.87)  # drift too slight to be seen hardly moves these
 _UPPER_CUTS = (*_LENIENT_CUTS, 0.6, 0.3)
 _LOWER_CUT = 0.75
-_DEEP_CUT = 0.6
+_DEEP_CUT = 0.45
 
 # Rows teach one another, so a learnt score's counts vary more than binomial ones. In pure samples,
 # the excess is about the labelled rows that a cut loses, plus this many, over all labelled rows.
