@@ -25,7 +25,7 @@ _STRICT, _LENIENT = 0.75, 0.97
 _CHANCE_OVERLAP = 2.2
 # They can also hide one, up to this many standard deviations of their own error. It then shows
 # as lower scores in one group than in the other, which counts from this many deviations up.
-_HIDDEN_DEVIATIONS = 3.0
+_HIDDEN_DEVIATIONS = 2.0
 _LOWER_SCORES = 0.6
 # Groups whose scores lie closer than this many deviations have drifted alike.
 _SAME_DRIFT = 2.0

@@ -64,3 +64,12 @@ def test_each_alternative_says_what_it_assumes(mixture):
 def test_an_impossible_alternative_is_refused(share, alternative, message, mixture):
     with pytest.raises(ValueError, match=message):
         ocq.share_test(*mixture(0.5), share, alternative=alternative)
+
+
+def test_a_large_batch_that_is_nearly_pure_is_accepted():
+    rng = np.random.default_rng(0)
+    reference = ocq.fit(rng.normal(size=(30_000, 4)))
+    for _ in range(6):
+        batch = rng.normal(size=(20_000, 4))
+        batch[:40] += 4
+        assert ocq.share_test(reference, batch, 0.98, alternative="greater").p_value < 0.05

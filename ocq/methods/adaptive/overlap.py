@@ -11,6 +11,8 @@ from ocq.methods.limits import USUAL_TAIL, Tail
 from ocq.types import Floats
 
 _INSIDE_CUT = 0.87  # rows above the cut that keeps this share lie among the positives
+# Negatives below this share, or within the noise, say little of where they lie.
+_FEW = 0.025
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,8 +31,8 @@ class Overlap:
         inside = self.inside + self.positives * self.noise**2 / 2
         seen = inside / (inside + rule.trace * self.noise)
         by_one = most * seen * np.cbrt(self.positives * self.negatives)
-        # Negatives that are within the noise, as in a pure sample, say little of where they lie.
-        by_all = rule.mingled * self.positives * self.inside / (self.negatives + self.noise / 2)
+        negatives = np.maximum(self.negatives + self.noise / 2, _FEW)
+        by_all = rule.mingled * self.positives * self.inside / negatives
         return np.maximum(by_one, by_all)
 
 
