@@ -9,7 +9,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ocq.blocks import scattered
+from ocq.blocks import in_blocks, scattered
 from ocq.rows import Schema
 from ocq.types import Floats, Ints
 
@@ -19,6 +19,7 @@ _LEAST_USUAL = 0.5  # in standard deviations: in a tight or tied column, less is
 _CATEGORY_GAP = 3.0  # how far another category lies, likewise
 _MOST_COMPARED = 400
 _MOST_PAIRS = 45  # all those of ten columns; among more, the most dependent
+_SEARCH_COST = 200  # finding a neighbour takes about as long as this many steps of arithmetic
 _ROWS_PER_COLUMN = 5  # with fewer, a regression on the other columns fits its own rows too well
 
 
@@ -73,7 +74,9 @@ def neighbour_distances(known: Floats) -> Callable[[Floats, int], Floats]:
 
     if known.shape[1] > 1:
         tree = KDTree(known)
-        return lambda points, k: tree.query(points, [k])[0][:, 0]
+        return lambda points, k: in_blocks(
+            lambda block: tree.query(block, [k])[0][:, 0], points, 8 * k, cost=_SEARCH_COST * k
+        )
     line = np.sort(known[:, 0])
 
     def along_line(points: Floats, k: int) -> Floats:

@@ -4,7 +4,6 @@ import math
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass
 from functools import cache, cached_property
-from itertools import chain
 
 import numpy as np
 import pandas as pd
@@ -101,20 +100,18 @@ class Wording:
 
     def _beside(self, row: int, column: int, ranges: list[list[float]]) -> tuple[str, str]:
         """Return a named number and some ranges as measured, with the digits that part them."""
-        offset, slope = self.rows.offsets[row, column], self.rows.slopes[row, column]
-        value = float(offset + slope * self.rows.cells[row, column])
-        ranges = [[float(offset + slope * end) for end in pair] for pair in ranges]
-        ends = sorted([value, *chain(*ranges)])
-        width = ranges[-1][1] - ranges[0][0] or ends[-1] - ends[0] or 1
-        nearest = min(abs(value - end) or width for end in chain(*ranges))
+        rows, at = self.rows, (row, column)
+        offset, slope = rows.offsets.item(at), rows.slopes.item(at)
+        value = offset + slope * rows.cells.item(at)
+        ends = [offset + slope * end for pair in ranges for end in pair]
+        width = ends[-1] - ends[0] or max(value, *ends) - min(value, *ends) or 1
+        nearest = min([abs(value - end) or width for end in ends])
         decimals = -math.floor(math.log10(min(width / 20, nearest)))
-
-        def shown(number: float) -> str:
-            return f"{round(number, decimals) + 0.0:.12g}"
-
-        spans = (" to ".join(dict.fromkeys(map(shown, pair))) for pair in ranges)
+        own, *shown = [f"{round(number, decimals) + 0.0:.12g}" for number in (value, *ends)]
+        pairs = zip(shown[::2], shown[1::2], strict=True)
+        spans = [low if low == high else f"{low} to {high}" for low, high in pairs]
         joint = " " if isinstance(self.schema.labels[column], str) else " at "
-        return f"{self._name(column)}{joint}{shown(value)}", " or ".join(spans)
+        return f"{self._name(column)}{joint}{own}", " or ".join(spans)
 
 
 def column_name(label: Hashable) -> str:

@@ -65,12 +65,9 @@ def sort_into_kinds(schema: Schema, labelled: Floats, cells: Floats, members: In
     points, axes = points @ axes, axes * weights[:, None]
     clusters = _clusters(points)
     voters = KNeighborsClassifier(_FEWEST_ROWS, algorithm="brute").fit(points, clusters)
-    kinds = in_blocks(
-        lambda block: voters.predict(tamed(expand(schema, block)) @ axes),
-        cells,
-        len(axes),
-        least=4096,
-    )
+    # One vote on all rows: taking turns with the products would set two pools of threads at odds.
+    placed = in_blocks(lambda block: tamed(expand(schema, block)) @ axes, cells, len(axes))
+    kinds = voters.predict(placed)
     kinds[chosen] = clusters
     return kinds
 
