@@ -13,6 +13,9 @@ matplotlib.use("Agg")
 # There is a worker for each core already. Workers and notebook kernels inherit these.
 for library in ("OMP", "OPENBLAS", "MKL"):
     os.environ.setdefault(f"{library}_NUM_THREADS", "1")
+# On Linux, workers would spend a twentieth of the run giving memory back and asking for it again.
+for limit in ("TRIM", "MMAP"):
+    os.environ.setdefault(f"MALLOC_{limit}_THRESHOLD_", str(2**28))
 # Nobody reads the profile that Dask's workers take of themselves a hundred times a second.
 os.environ.setdefault("DASK_DISTRIBUTED__WORKER__PROFILE__ENABLED", "False")
 

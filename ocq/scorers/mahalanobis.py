@@ -86,9 +86,9 @@ def _whitening(products: Floats, ridge: float) -> Floats:
 def _minus_length(
     scaling: Scaling | None, whitening: Floats, origin: Floats | float, rows: Floats
 ) -> Floats:
-    white = whitening.dot((rows if scaling is None else scaling(rows)).T)
+    white = whitening @ (rows if scaling is None else scaling(rows)).T
     white -= origin
-    return -np.sqrt(np.einsum("ij,ij->j", white, white))
+    return -np.sqrt(np.square(white, out=white).sum(axis=0))
 
 
 def _minus_length_off_span(

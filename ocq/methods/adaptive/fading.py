@@ -139,10 +139,18 @@ def _likelihood(
     rows, best, information = (
         np.repeat(x.astype(np.float32), _RATES, axis=-1) for x in (rows, best, rows * known / both)
     )
-    logs = -rows * np.log1p(1 / odds) - known.astype(np.float32) * np.log1p(odds) - best
+    # With many groups these arrays outgrow the cache, so they are changed in place.
+    misfit = rows * np.log1p(1 / odds)
+    misfit += known.astype(np.float32) * np.log1p(odds)
+    misfit += best
     # A grid value stands for a range of ratios, which large counts could otherwise tell apart.
-    blur = 1 + information * ((1 - positive_part) ** 2 * _LOG_SPACING**2 / 12)
-    logs = np.maximum(logs / blur - np.log(blur) / 2, _WORST_FIT) / DISPERSION
-    scales = logs.max(axis=1, keepdims=True)
-    likelihood = np.exp(logs - scales) + _TINY
-    return likelihood.reshape(*logs.shape[:2], -1), scales.sum(axis=(0, 1))
+    blur = information * ((1 - positive_part) ** 2 * _LOG_SPACING**2 / 12)
+    blur += 1
+    misfit /= blur
+    misfit += np.log(blur, out=blur) / 2
+    misfit.clip(max=-_WORST_FIT, out=misfit)
+    misfit /= DISPERSION
+    least = misfit.min(axis=1, keepdims=True)
+    likelihood = np.exp(np.subtract(least, misfit, out=misfit), out=misfit)
+    likelihood += _TINY
+    return likelihood.reshape(*misfit.shape[:2], -1), -least.sum(axis=(0, 1))
