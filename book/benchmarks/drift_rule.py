@@ -32,7 +32,7 @@ from ocq.verbs.counting import count_classes
 SEED, TABLE_FOLDS = 1, 5
 REPEATS = {
     2: [tasks.every_class],
-    4: [tasks.far],
+    4: [tasks.far, tasks.new_units],
     6: [tasks.shifted, tasks.drifting],
     8: [tasks.simulated],
     10: [tasks.chosen, tasks.lurking],
@@ -57,6 +57,7 @@ HOLDS = {
         "alike": 0.96,
         "rare": 0.97,
         "overlapping": 0.93,
+        "new units": 0.96,
         "normal": 0.96,
         "some close": 0.94,
         "some very close": 0.7,
@@ -73,7 +74,7 @@ HOLDS = {
 SHORTFALL = 10  # a point less than that costs this many points of width
 ODDS = {"won": 1, "beyond": 0, "valley": 0, "trail": 0, "size": 0, "bar": 5}  # to start from
 RANGES = {
-    "low": {"hides": (0, 0.4), "errors": (0, 8), "trace": (0.05, 0.5), "mingled": (0, 3)},
+    "low": {"blur": (0, 0.15), "errors": (0, 12), "trace": (0.05, 0.5), "mingled": (0, 3)},
     "high": {"caution": (0.5, 2), "benefit": (-3, 5), "too_far": (0, 0.5), "stretch": (0.8, 2)},
 }
 
@@ -88,7 +89,7 @@ class Trials:
 
 def counted():
     for case in chain(*(tasks.cases(SEED, *some) for some in REPEATS.items())):
-        reference = ocq.fit(case.positives)
+        reference = ocq.fit(case.positives, groups=case.units)
         for sample, truth in case.samples:
             [found] = count_classes(adaptive_method(), [reference], sample, Survey())
             yield case.board, case.table, case.task, truth, found.shares.counts

@@ -5,7 +5,7 @@ with a column `label`, and perhaps a column `domain` for each row's batch, perso
 """
 
 import os
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 from itertools import product
 from pathlib import Path
@@ -41,6 +41,11 @@ OVERLAPPING = [
     ("wingbeats", 3, 500),
     ("wingbeats", 5, 500),
 ]
+NEW_UNITS = [
+    ("handwritten_qg", "q"),
+    ("anuran_calls", "Hylidae"),
+    ("anuran_calls", "Leptodactylidae"),
+]
 
 
 @dataclass(frozen=True)
@@ -58,6 +63,7 @@ class Case:
     task: str
     positives: pd.DataFrame
     samples: list[tuple[pd.DataFrame, float]]
+    units: str | None = None  # the column that names the animal or person of each row
 
 
 @cache
@@ -193,6 +199,17 @@ def far(rng, repeats):
             own = one.labels == positive
             if min((pool & own).sum(), (~pool & own).sum(), (~pool & ~own).sum()) >= 55:
                 yield case("far", one, positive, pool, rng.random(2), rng, most=600)
+
+
+def new_units(rng, repeats):
+    """Half of the writers or recordings are labelled, and the tables name them."""
+    for name, positive in NEW_UNITS * 6 * repeats:
+        one = table(name)
+        names = np.unique(one.domains)
+        pool = np.isin(one.domains, rng.permutation(names)[: len(names) // 2])
+        named = replace(one, features=one.features.assign(unit=one.domains))
+        found = case("new units", named, positive, pool, rng.random(2), rng, task=positive)
+        yield replace(found, units="unit")
 
 
 def simulated(rng, repeats):

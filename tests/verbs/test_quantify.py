@@ -124,6 +124,16 @@ def test_groups_stop_repeated_measurements_from_flattering(method, keep, herds):
     assert (ocq.tidy(grouped)["conf_high"] == 1).sum() >= 38
 
 
+def test_a_few_animals_still_give_a_lower_limit_where_the_classes_are_distinct():
+    rng, lows = np.random.default_rng(3), []
+    for _ in range(12):
+        reference, sample = ocq.fit(animals(rng, 8), groups="animal"), animals(rng, 20, first=100)
+        sample.loc[140:, list("abcd")] += 8
+        lows.append(ocq.quantify(reference, sample).conf_low)
+    assert np.mean(lows) > 0.15
+    assert max(lows) <= 0.7
+
+
 def test_groups_may_be_an_array_or_a_series_in_another_order():
     table = animals(np.random.default_rng(2), 20)
     features, expected = table[list("abcd")], ocq.fit(table, groups="animal").scores

@@ -7,12 +7,12 @@ from scipy.special import expit, ndtri
 
 from ocq.methods.adaptive.remarks import WIDE, drift_remarks
 from ocq.methods.adaptive.rule import RULE, Rule
-from ocq.methods.adaptive.sharp import sharp_reading
+from ocq.methods.adaptive.sharp import fit_fading
 from ocq.methods.adaptive.shift import Room, how_found, reach_limit, read_room
 from ocq.methods.adaptive.signs import Signs, read_signs
 from ocq.methods.counts import DriftCounts
 from ocq.methods.limits import USUAL_TAIL, Tail
-from ocq.methods.shares import Shares
+from ocq.methods.shares import Shares, bounded
 from ocq.types import Floats
 
 _NOTABLE = 1.5  # standard errors; readings closer than this are not worth telling apart
@@ -27,7 +27,7 @@ def allow_for_drift(sharp: Shares, drift: DriftCounts, stated: bool) -> Shares:
     if len(counts.n) > 1 and not counts.separate:
         # A group may be too small to show drift, so it takes at least the whole sample's odds.
         whole = counts.as_one_group()
-        overall = read_signs(drift.smooth.as_one_group(), sharp_reading(whole).estimate)
+        overall = read_signs(drift.smooth.as_one_group(), bounded(whole, fit_fading(whole)[0]))
         log_odds = np.maximum(log_odds, overall.log_odds(RULE))
         gain = overall.lenient - overall.sharp
         if overall.log_odds(RULE) > 0 and gain > _NOTABLE * overall.noise:
@@ -37,7 +37,7 @@ def allow_for_drift(sharp: Shares, drift: DriftCounts, stated: bool) -> Shares:
     def margins(tail: Tail) -> tuple[Floats, Floats, Floats, Floats]:
         centre, low, plain = sharp.margins(tail)
         if stated:
-            high = reach_limit(drift.reach, tail).clip(max=1)
+            high = reach_limit(drift.reach, tail)
         else:
             # A stricter limit needs fewer signs.
             odds = log_odds + ndtri(USUAL_TAIL) - ndtri(tail)

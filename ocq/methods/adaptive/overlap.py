@@ -11,8 +11,6 @@ from ocq.methods.limits import USUAL_TAIL, Tail
 from ocq.types import Floats
 
 _INSIDE_CUT = 0.87  # rows above the cut that keeps this share lie among the positives
-# Negatives below this share, or within the noise, say little of where they lie.
-_FEW = 0.025
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,13 +24,15 @@ class Overlap:
 
     def hidden(self, rule: Rule, tail: Tail = USUAL_TAIL) -> Floats:
         """Return the greater of what one look-alike can hide, and what all negatives can."""
-        most = rule.hides + rule.errors * self.noise * ndtri(tail) / ndtri(USUAL_TAIL)
+        error = np.hypot(self.noise, rule.blur)
+        # With a handful of animals the error is vast, yet no more than all can be hidden.
+        most = np.minimum(rule.errors * error * ndtri(tail) / ndtri(USUAL_TAIL), 1)
         # Small tables cannot show that none is inside, and this keeps their width from jumping.
         inside = self.inside + self.positives * self.noise**2 / 2
         seen = inside / (inside + rule.trace * self.noise)
         by_one = most * seen * np.cbrt(self.positives * self.negatives)
-        negatives = np.maximum(self.negatives + self.noise / 2, _FEW)
-        by_all = rule.mingled * self.positives * self.inside / negatives
+        # Negatives that are as few as the error say little of where they lie.
+        by_all = rule.mingled * self.positives * self.inside / (self.negatives + error / 2)
         return np.maximum(by_one, by_all)
 
 

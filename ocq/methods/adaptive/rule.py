@@ -21,13 +21,14 @@ class Rule:
     # A learnt score shows a shift as less than it is: by this factor, and more among high scores.
     stretch: float = 1.107
 
-    # The scale of what a look-alike may hide: this much, and this many standard errors more.
-    hides: float = 0.068
-    errors: float = 3.901
-    # Half of that is allowed for once the negatives among the positives come to this many errors.
-    trace: float = 0.124
+    # No score is perfect, so even huge tables leave this error on a share.
+    blur: float = 0.035
+    # A look-alike may hide on the scale of this many errors.
+    errors: float = 4.421
+    # Half of that is allowed for once the negatives among the positives come to this much noise.
+    trace: float = 0.129
     # Were all negatives among the positives, this part of the estimate might be negatives too.
-    mingled: float = 1.639
+    mingled: float = 1.693
 
 
 RULE = Rule()

@@ -45,7 +45,8 @@ class Room:
 def reach_limit(reach: Counts, tail: Tail) -> Floats:
     """Return the upper limit that holds for any drift within the reach, whatever the negatives."""
     cuts = 0, LENIENT, STRICT
-    return np.min([most_positives(reach, cut, tail / len(cuts)) for cut in cuts], axis=0) / reach.n
+    most = np.min([most_positives(reach, cut, tail / len(cuts)) for cut in cuts], axis=0)
+    return np.minimum(most / reach.n, 1)
 
 
 def read_room(counts: Counts, drift: DriftCounts, whole: Counts, tail: Tail) -> Room:
@@ -62,7 +63,7 @@ def read_room(counts: Counts, drift: DriftCounts, whole: Counts, tail: Tail) -> 
         keeping=counts.kept[cuts, None] / (counts.m + 1),
         passed=np.maximum(counts.passed[:, cuts].T, 1) / counts.n,
         shifts=np.minimum(others + _OBJECTION * least.max(axis=0), most),
-        reach=reach_limit(drift.reach, tail).clip(max=1),
+        reach=reach_limit(drift.reach, tail),
     )
 
 

@@ -13,6 +13,8 @@ from ocq.scoring.learnt.space import learn_space
 from ocq.scoring.smooth import fit_smooth
 from ocq.types import Floats, Ints
 
+_BLOCK_ROWS = 4096  # with fewer, threads wait for one another between numpy's many short steps
+
 
 @dataclass(frozen=True, eq=False)
 class Pool:
@@ -76,5 +78,7 @@ def contrast_scores(
 
     others = np.delete(np.arange(len(units)), teachers)
     if len(others):
-        scores[others] = in_blocks(score_block, others, len(layout.basis), cost=len(teachers))
+        scores[others] = in_blocks(
+            score_block, others, len(layout.basis), least=_BLOCK_ROWS, cost=len(teachers)
+        )
     return scores
