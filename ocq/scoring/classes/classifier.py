@@ -93,7 +93,10 @@ def class_likelihoods(references: Sequence[Reference], joined: Joined) -> Likeli
     classes, covariates = classes[shown], known.covariates[shown]
     blend = _learn_blend(held_out, classes)
     of_sample = in_blocks(
-        lambda rows: blend(densities(sample, sample_folds, rows)), np.arange(len(sample)), 256
+        lambda rows: blend(densities(sample, sample_folds, rows)),
+        np.arange(len(sample)),
+        256,
+        cost=len(cells),
     )
     of_sample[~sample.judged] = 1
     weigh = partial(relevance, references, covariates, classes)
