@@ -49,9 +49,10 @@ def plot_sensitivity(diagnosis: Diagnosis, *, ax: Axes | None = None) -> Axes:
     ax.axhline(100 * result.estimate, color=orange, label="ocq's estimate")
     title = "Distance alone leaves the share open"
     if diagnosis.tipping_point > 0:
-        share = 100 * diagnosis.share
-        ax.plot(diagnosis.tipping_point, share, "o", color=blue, label="tipping point")
-        title = f"Above {share:g}% only with a drift beyond {diagnosis.tipping_point:g}"
+        point = diagnosis.tipping_point
+        height = 100 * curve.set_index("drift")["conf_high"][point]
+        ax.plot(point, height, "o", color=blue, label="tipping point")
+        title = f"Above {100 * diagnosis.share:g}% only with a drift beyond {point:g}"
     if diagnosis.between_units > 0:
         ax.axvline(diagnosis.between_units, color=green, ls="--", label="between labelled units")
     ax.set(

@@ -142,7 +142,9 @@ def test_the_tipping_point_is_where_quantify_crosses_the_share():
         in printed(found)
     )
     assert ocq.diagnose(*pair, share=0.5).tipping_point > found.tipping_point
-    assert ocq.plot_sensitivity(found).lines[0].get_ydata()[-1] == 100
+    curve, _, dot = ocq.plot_sensitivity(found).lines
+    assert curve.get_ydata()[-1] == 100
+    assert dot.get_xydata()[0] == pytest.approx([found.tipping_point, 100 * below])
 
 
 def test_diagnose_says_how_far_the_units_lie_apart():

@@ -18,9 +18,9 @@ _OVER_BINOMIAL = 1.06
 _LITTLE_LEFT = 0.4
 
 _RANGE = (
-    "The first two figures hold even if the measurements cannot tell the classes apart. The last "
-    "two are for measurements that part them cleanly. Most audits lie between, so begin with the "
-    "smaller number, and add a round if need be."
+    "The figures verdicts and width hold even if the measurements cannot tell the classes apart. "
+    "The last two are for measurements that part them cleanly. Most audits lie between, so begin "
+    "with the smaller number, and add a round if need be."
 )
 
 
