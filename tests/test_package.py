@@ -82,6 +82,18 @@ def test_the_start_page_prints_and_draws_as_a_script():
     assert printed.split() == [*" ".join(shown).split(), "1"]
 
 
+def test_the_audit_guide_shows_the_real_counts_of_its_letters(real_table):
+    real_table("handwritten_qg")  # Its code needs the data, so it is in no cell that would be run.
+    cells = json.loads((ROOT / "book/guides/audit.ipynb").read_text())["cells"]
+    source = "\n".join("".join(cell["source"]) for cell in cells)
+    *steps, last = "".join(re.findall(r"```python\n(.*?)```", source, re.S)).splitlines()
+    names = {"ocq": ocq, "pd": pd}
+    exec("\n".join(steps), names)
+    for night in eval(last, names).itertuples():
+        figures = f"{night.estimate:.2f} | {night.conf_low:.2f} | {night.conf_high:.2f}"
+        assert re.search(rf"^\| {night.night} \| \S+ \| {re.escape(figures)} \|$", source, re.M)
+
+
 def test_the_readme_shows_its_examples_real_output():
     code, shown = re.search(
         r"```python\n(.*?)```\s*```text\n(.*?)```", (ROOT / "README.md").read_text(), re.S

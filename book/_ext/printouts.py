@@ -12,14 +12,28 @@ _WIDE_TABLE = re.compile(r"^(?=.{54})(?:.*\S  +){3}", re.MULTILINE)
 
 
 def fit_printouts(app: Sphinx, doctree: nodes.document, docname: str) -> None:
-    for block in doctree.findall(nodes.literal_block):
-        if _WIDE_TABLE.search(block.astext()):
-            block["classes"].append("aligned")
+    for block in list(doctree.findall(nodes.literal_block)):
+        text = block.astext()
+        if table := _WIDE_TABLE.search(text):
+            if remark := _REMARK.search(text, table.end()):
+                # Sentences below a wide table get a block of their own, which need not scroll.
+                below = _with_text(block.deepcopy(), _unwrapped(text, remark.start()))
+                block.parent.insert(block.parent.index(block) + 1, below)
+                _with_text(block, text[: remark.start()].rstrip())
+            block["classes"] = [*block["classes"], "aligned"]
         elif block.get("language") in ("myst-ansi", "text", "none"):
-            text = _REMARK.sub(lambda remark: remark[0].replace("\n", " "), block.astext())
-            # Sphinx highlights a block only if its source and its text agree.
-            block.rawsource = text
-            block[:] = [nodes.Text(text)]
+            _with_text(block, _unwrapped(text))
+
+
+def _unwrapped(text: str, start: int = 0) -> str:
+    return _REMARK.sub(lambda remark: remark[0].replace("\n", " "), text)[start:]
+
+
+def _with_text(block: nodes.literal_block, text: str) -> nodes.literal_block:
+    # Sphinx highlights a block only if its source and its text agree.
+    block.rawsource = text
+    block[:] = [nodes.Text(text)]
+    return block
 
 
 def setup(app: Sphinx) -> dict[str, bool]:

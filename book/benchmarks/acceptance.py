@@ -65,7 +65,7 @@ def plans(runs):
 
 def main(runs=60):
     rows = [(*row[:-2], round(row[-2], 3), round(row[-1], 3)) for row in plans(runs)]
-    save(rows, ["figure", "classes", "share", "n", "n_positives", "planned", "found"], "plans")
+    save(rows, ["figure", "classes", "share", "n", "labelled", "planned", "found"], "plans")
     rows = [
         (distance, runs, rejections(studies(runs, 0.9, 400, 400, distance), 0.9, "greater"))
         for distance in (DISTINCT, 4, 3, 2, 1)

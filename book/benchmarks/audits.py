@@ -248,35 +248,14 @@ def refits():
                 for name, one in references.items():
                     trials[name].append((share, *limits(ocq.quantify(one, later))))
                 trials["logistic"].append((share, *by_logistic(checked, verdicts, later)))
-        cells = ["{:.1f}, {:.0f}%, {:.0f}".format(*summary(own)) for own in trials.values()]
-        records.append((task, *cells[:-1], cells[-1].split(",")[0]))
+        cells = [
+            "{:.1f} ({:.0f}%,\N{NO-BREAK SPACE}{:.0f})".format(*summary(own))
+            for own in trials.values()
+        ]
+        records.append((task, *cells[:-1], cells[-1].split()[0]))
     save(records, ["task", *trials], "audit_refit")
 
 
-def new_writers():
-    """Print the results that the guide's last section quotes."""
-    letters = ocq.datasets.load("handwritten_qg", origin=True)
-    writer, is_q = letters.pop("writer"), letters.pop("label") == "q"
-    laboratory = ocq.fit(letters[is_q & (writer <= 7)])
-    new = letters[writer > 7].sample(frac=1, random_state=0)
-    first, later = new[:200], new[200:]
-
-    rows = ocq.audit_rows(laboratory, first, VERDICTS)
-    checked = rows.assign(is_q=is_q)
-    field = ocq.refit(laboratory, checked, "is_q")
-
-    q, g = later[is_q[later.index]], later[~is_q[later.index]]
-    nights = [
-        pd.concat([q[100 * at :][:count], g[100 * at :][: 100 - count]]).assign(night=at + 1)
-        for at, count in enumerate([5, 30, 80, 55])
-    ]
-    season = pd.concat(nights)
-    counts = ocq.quantify(field, season, by="night")[["night", "estimate", "conf_low", "conf_high"]]
-    counts["truth"] = is_q[season.index].groupby(season["night"]).mean().to_numpy()
-    print(f"true share of the first sample: {is_q[first.index].mean()}")
-    print(ocq.quantify(laboratory, first), ocq.audit(checked, "is_q"), counts.round(2), sep="\n\n")
-
-
 if __name__ == "__main__":
-    for measure in (new_writers, widths, refits, rare, compare):
+    for measure in (widths, refits, rare, compare):
         measure()
