@@ -42,7 +42,7 @@ def plot_sensitivity(diagnosis: Diagnosis, *, ax: Axes | None = None) -> Axes:
         raise ValueError("This diagnosis has a curve for each group. Diagnose one group's rows.")
     ax, (blue, orange, green) = axes_for(ax), colours(3)
     # Past the drift at which the limit stops rising, there is nothing to see.
-    end = max(2, 1.2 * curve["drift"][curve["conf_high"].idxmax()])
+    end = max(2, 1.2 * curve["drift"][curve["conf_high"].idxmax()], diagnosis.tipping_point)
     curve = curve[curve["drift"] <= end]
     label = f"upper limit of the {100 * result.conf_level:g}% interval"
     ax.plot(curve["drift"], 100 * curve["conf_high"], color=blue, label=label)

@@ -147,6 +147,12 @@ def test_the_tipping_point_is_where_quantify_crosses_the_share():
     assert dot.get_xydata()[0] == pytest.approx([found.tipping_point, 100 * below])
 
 
+def test_the_curve_reaches_a_tipping_point_beyond_where_it_stops_rising(mixture):
+    found = ocq.diagnose(*mixture(0.93, m=2000, n=1000, shift=1000), share=0.99)
+    curve, _, dot = ocq.plot_sensitivity(found).lines
+    assert dot.get_xdata()[0] == curve.get_xdata()[-1] == found.tipping_point > 10
+
+
 def test_diagnose_says_how_far_the_units_lie_apart():
     rng = draws(1)[0]
     positives, sample = tables(rng, m=2000)
