@@ -14,19 +14,17 @@ _WIDE_TABLE = re.compile(r"^(?=.{54})(?:.*\S  +){3}", re.MULTILINE)
 def fit_printouts(app: Sphinx, doctree: nodes.document, docname: str) -> None:
     for block in list(doctree.findall(nodes.literal_block)):
         text = block.astext()
+        # This keeps the text's length, so a place in one is the same place in the other.
+        unwrapped = _REMARK.sub(lambda remark: remark[0].replace("\n", " "), text)
         if table := _WIDE_TABLE.search(text):
             if remark := _REMARK.search(text, table.end()):
                 # Sentences below a wide table get a block of their own, which need not scroll.
-                below = _with_text(block.deepcopy(), _unwrapped(text, remark.start()))
+                below = _with_text(block.deepcopy(), unwrapped[remark.start() :])
                 block.parent.insert(block.parent.index(block) + 1, below)
                 _with_text(block, text[: remark.start()].rstrip())
             block["classes"] = [*block["classes"], "aligned"]
         elif block.get("language") in ("myst-ansi", "text", "none"):
-            _with_text(block, _unwrapped(text))
-
-
-def _unwrapped(text: str, start: int = 0) -> str:
-    return _REMARK.sub(lambda remark: remark[0].replace("\n", " "), text)[start:]
+            _with_text(block, unwrapped)
 
 
 def _with_text(block: nodes.literal_block, text: str) -> nodes.literal_block:

@@ -100,10 +100,7 @@ def gather(found):
     rows, records = [], []
     for *names, counts in found:
         drift, (share, _, negatives) = counts.drift, fit_fading(counts)
-        overlap, signs = (
-            read_overlap(counts, share, negatives),
-            read_signs(drift.smooth, share),
-        )
+        overlap, signs = read_overlap(counts, share, negatives), read_signs(drift.smooth, share)
         records.append((overlap, signs, read_room(counts, drift, counts, USUAL_TAIL)))
         figures = *plain_limits(counts, USUAL_TAIL), how_found(counts, drift), 1 / counts.n
         rows.append([*names, *np.ravel(figures)])

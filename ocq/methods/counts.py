@@ -52,10 +52,8 @@ class Counts:
         return int(np.abs(self.kept / self.m - keeping).argmin())
 
     def as_one_group(self) -> "Counts":
-        n, drift = self.n.sum(keepdims=True), self.drift
-        if drift:
-            smooth, reach = drift.smooth.as_one_group(), drift.reach.as_one_group()
-            drift = replace(drift, smooth=smooth, reach=reach)
+        """Pool the groups of these counts alone, without those kept for drift."""
+        n = self.n.sum(keepdims=True)
         return replace(
             self,
             n=n,
@@ -66,7 +64,7 @@ class Counts:
                 np.broadcast_to(self.trend_effect, len(self.n)), weights=self.n
             ),
             unjudged=0.0,
-            drift=drift,
+            drift=None,
         )
 
     def labelled_bins(self) -> Floats:

@@ -74,9 +74,14 @@ def neighbour_distances(known: Floats) -> Callable[[Floats, int], Floats]:
 
     if known.shape[1] > 1:
         tree = KDTree(known)
-        return lambda points, k: in_blocks(
-            lambda block: tree.query(block, [k])[0][:, 0], points, 8 * k, cost=_SEARCH_COST * k
-        )
+
+        def by_tree(points: Floats, k: int) -> Floats:
+            def search(block: Floats) -> Floats:
+                return tree.query(block, [k])[0][:, 0]
+
+            return in_blocks(search, points, 8 * k, cost=_SEARCH_COST * k)
+
+        return by_tree
     line = np.sort(known[:, 0])
 
     def along_line(points: Floats, k: int) -> Floats:
