@@ -90,8 +90,7 @@ def main():
     for n in SIZES:
         arrays, frames = calls(n, np.asarray, np.asarray), calls(n, frame, pd.Series)
         for name in arrays:
-            # The small input has paid for any imports, so a call of seconds is timed only once.
-            pair = milliseconds(arrays[name], frames[name], budget=1.2, fewest=int(n == SIZES[0]))
+            pair = milliseconds(arrays[name], frames[name], budget=1.2)
             times.setdefault(name, []).extend(map(figure, pair))
     columns = [f"{n:,} rows, {kind}" for n in SIZES for kind in ("array", "pandas")]
     save([(name, *row) for name, row in times.items()], ["Call", *columns], "speed_functions")

@@ -10,19 +10,18 @@ RESULTS = Path(__file__).parents[2] / "book" / "results"
 WIDTH = 27
 
 
-def milliseconds(*calls, budget=6, fewest=3):
+def milliseconds(*calls, budget=6):
     """Return each call's median time. They take turns, so a busy moment hurts them alike.
 
-    After a first round come as many as fit in `budget` seconds, from `fewest` to nine. The first
-    counts only if there is no other.
+    After a round that does not count come as many as fit in `budget` seconds, from three to nine.
     """
     first = [timeit.timeit(call, number=1) for call in calls]
     numbers = [int(np.clip(budget / 120 / seconds, 1, 500)) for seconds in first]
     rounds = [
         [timeit.timeit(call, number=k) / k for call, k in zip(calls, numbers, strict=True)]
-        for _ in range(int(np.clip(budget / sum(first), fewest, 9)))
+        for _ in range(int(np.clip(budget / sum(first), 3, 9)))
     ]
-    return 1000 * np.median(rounds or [first], axis=0)
+    return 1000 * np.median(rounds, axis=0)
 
 
 def tables(m, n, *, seed=0, apart=1):
