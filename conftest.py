@@ -16,6 +16,8 @@ for library in ("OMP", "OPENBLAS", "MKL"):
 # On Linux, workers would spend a twentieth of the run giving memory back and asking for it again.
 for limit in ("TRIM", "MMAP"):
     os.environ.setdefault(f"MALLOC_{limit}_THRESHOLD_", str(2**28))
+# Containers often set this, and each of thirty kernels and workers would then compile ocq anew.
+os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
 # Nobody reads the profile that Dask's workers take of themselves a hundred times a second.
 os.environ.setdefault("DASK_DISTRIBUTED__WORKER__PROFILE__ENABLED", "False")
 
